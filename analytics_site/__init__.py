@@ -1,0 +1,1 @@
+"""Tallyboard as a site of its own."""

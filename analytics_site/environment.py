@@ -1,0 +1,45 @@
+"""Settings that take some working out from environment variables."""
+
+import json
+import os
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from django.core.exceptions import ImproperlyConfigured
+
+from tallyboard.redis_url import parse_redis_url
+
+_PREFIX = "TALLYBOARD_"
+
+
+def tallyboard_settings() -> dict[str, Any]:
+    """TALLYBOARD_NAME=value for each setting. Lists and dictionaries are written as JSON."""
+    found = {}
+    for variable, text in os.environ.items():
+        if variable.startswith(_PREFIX) and text:
+            try:
+                found[variable.removeprefix(_PREFIX)] = json.loads(text) if text[0] in "[{" else text
+            except ValueError as error:
+                raise ImproperlyConfigured(f"{variable} is not valid JSON: {error}") from None
+    return found
+
+
+def cache_settings(cache_url: str, redis_url: str) -> dict[str, Any]:
+    """django-redis, by default in the database after the counted data's."""
+    try:
+        counted = parse_redis_url(redis_url)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"REDIS_URL is not valid: {error}.") from None
+    if not cache_url:
+        if counted.topology != "single":
+            # django-redis cannot use a cluster, and a cache per process would keep ended sessions alive.
+            return {"BACKEND": "django.core.cache.backends.dummy.DummyCache"}
+        base, _, query = redis_url.partition("?")
+        cache_url = f"{base}?{urlencode({**dict(parse_qsl(query)), 'db': (counted.database + 1) % 16})}"
+    return {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": cache_url,
+        "KEY_PREFIX": "tallyboard",
+        # Sessions are in SQL too, so people stay signed in while Redis is down.
+        "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_TIMEOUT": 1, "SOCKET_CONNECT_TIMEOUT": 1},
+    }

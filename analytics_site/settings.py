@@ -1,0 +1,100 @@
+"""Settings of the standalone site, read from the environment."""
+
+from datetime import timedelta
+from typing import Any
+
+import environ
+
+from analytics_site import data_folder, environment, private_redis
+
+env = environ.Env()
+
+DATA_DIR = data_folder.prepare(env.str("TALLYBOARD_DATA_DIR", ""))
+SECRET_KEY = env.str("SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
+DEBUG = env.bool("DEBUG", False)
+ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+TIME_ZONE = env.str("TALLYBOARD_TIME_ZONE", "") or "UTC"
+
+PRIVATE_REDIS = not env.str("REDIS_URL", "")
+REDIS_URL = env.str("REDIS_URL", "") or private_redis.url(DATA_DIR, database=0)
+TALLYBOARD = {**environment.tallyboard_settings(), "REDIS_URL": REDIS_URL, "DATA_DIR": DATA_DIR}
+CACHES = {"default": environment.cache_settings(env.str("CACHE_URL", ""), REDIS_URL)}
+SESSION_ENGINE = "django.contrib.sessions.backends.cached_db"
+
+_SQLITE: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "site.sqlite3",
+    "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 20},
+}
+DATABASES = {"default": env.db("DATABASE_URL") if env.str("DATABASE_URL", "") else _SQLITE}
+DATABASES["default"].setdefault("CONN_HEALTH_CHECKS", True)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "analytics_site",
+    "tallyboard",
+    "visits",
+    "leaderboard",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "axes",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "analytics_site.security.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "analytics_site.urls"
+WSGI_APPLICATION = "analytics_site.wsgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [data_folder.CHECKOUT / "templates"] if data_folder.CHECKOUT else [],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "static/"
+STATICFILES_DIRS = [data_folder.CHECKOUT / "static"] if data_folder.CHECKOUT else []
+WHITENOISE_USE_FINDERS = True  # So there is no collectstatic step.
+
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "home"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_VERBOSE = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        # Its messages hold the address and user agent.
+        "axes": {"level": "CRITICAL"},
+    },
+}
