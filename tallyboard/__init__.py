@@ -1,0 +1,1 @@
+"""What the analytics and leaderboard apps share: settings, Redis, the calendar and access."""

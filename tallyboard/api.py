@@ -1,0 +1,79 @@
+"""What the JSON APIs share: tokens, the rate limit and error replies."""
+
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, URLResolver, path
+from django.views.decorators.cache import never_cache
+from ninja import NinjaAPI, Schema
+from ninja.errors import AuthorizationError, Throttled
+from ninja.security import HttpBearer
+
+from tallyboard.access import describe_failure
+from tallyboard.api_reference import ReferencePage
+from tallyboard.conf import get_config
+from tallyboard.errors import REDIS_ERRORS, TallyboardError
+from tallyboard.keys import namespace
+from tallyboard.models import ApiToken, Scope
+from tallyboard.scripts import Script
+
+_count_request = Script(Path(__file__).with_name("rate.lua"))
+
+
+class Problem(Schema):
+    detail: str
+
+
+class TokenAuth(HttpBearer):
+    """Accepts a token that has this scope for the site or board named by a parameter of the route."""
+
+    def __init__(self, scope: Scope, parameter: str) -> None:
+        super().__init__()
+        self.scope = scope
+        self.parameter = parameter
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
+        found = ApiToken.find(token)
+        if found is None:
+            return None
+        assert request.resolver_match
+        if not found.allows(self.scope, request.resolver_match.kwargs[self.parameter]):
+            message = f"This needs a token for this {self.parameter} with the scope {self.scope.value!r}."
+            raise AuthorizationError(message=message)
+        count, seconds_left = _count_request([namespace(f"token:{found.pk}") + "rate"], [60])
+        if count > get_config().api_requests_per_minute:
+            raise Throttled(seconds_left)
+        return found
+
+
+def make_api(title: str, description: str, urls_namespace: str) -> NinjaAPI:
+    """An API that answers our errors with their own status and a `Problem`."""
+    api = NinjaAPI(
+        title=title, description=description, version="1", urls_namespace=urls_namespace, docs=ReferencePage()
+    )
+
+    def explain(request: HttpRequest, error: Any) -> HttpResponse:
+        status, _, message = describe_failure(error)
+        return api.create_response(request, {"detail": message}, status=status)
+
+    def slow_down(request: HttpRequest, error: Any) -> HttpResponse:
+        message = f"A token may make {get_config().api_requests_per_minute:,} requests a minute."
+        response = api.create_response(request, {"detail": message}, status=429)
+        response["Retry-After"] = error.wait
+        return response
+
+    for error_class in (TallyboardError, *REDIS_ERRORS):
+        api.add_exception_handler(error_class, explain)
+    api.add_exception_handler(Throttled, slow_down)
+    return api
+
+
+def api_path(route: str, api: NinjaAPI) -> URLResolver:
+    """Mount an API so that neither LoginRequiredMiddleware nor a site-wide cache gets in its way."""
+    patterns, app_name, urls_namespace = api.urls
+    for pattern in patterns:
+        if isinstance(pattern, URLPattern):
+            pattern.callback = login_not_required(never_cache(pattern.callback))
+    return path(route, (patterns, app_name, urls_namespace))

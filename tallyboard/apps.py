@@ -1,0 +1,9 @@
+from django.apps import AppConfig
+
+
+class TallyboardConfig(AppConfig):
+    name = "tallyboard"
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from tallyboard import checks  # noqa: F401

@@ -1,0 +1,27 @@
+"""What the management commands share."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.progress import Progress
+
+from tallyboard.errors import REDIS_ERRORS, TallyboardError, describe_outage
+
+
+class TallyboardCommand(BaseCommand):
+    """Ends with a one-line message, not a traceback, on bad input or an outage."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except TallyboardError as error:
+            raise CommandError(error) from error
+        except REDIS_ERRORS as error:
+            raise CommandError(f"{describe_outage(error)} It said: {error}") from error
+
+
+def progress_bar() -> Progress:
+    """A bar on standard error, drawn only on a terminal."""
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)

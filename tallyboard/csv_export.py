@@ -1,0 +1,40 @@
+"""CSV that a spreadsheet opens without running any of it."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+# Text that already starts with apostrophes gets one more, so that `unguard` is exact.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def guard(cell: object) -> object:
+    """Put an apostrophe before text that would be read as a formula. Numbers pass unchanged."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    writer = csv.writer(_Echo())
+    return (writer.writerow(map(guard, row)) for row in chain([header], rows))
+
+
+def csv_response(name: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> StreamingHttpResponse:
+    lines = csv_lines(header, rows)
+    chunks = iter(lambda: "".join(islice(lines, 1000)), "")
+    # The first chunk is read now, while a failure can still become an error page.
+    response = StreamingHttpResponse(chain([next(chunks)], chunks), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, f"{name}.csv") or ""
+    return response

@@ -1,0 +1,57 @@
+import secrets
+from hashlib import sha256
+from typing import Self
+
+from django.db import models
+
+
+class Credential(models.Model):
+    """A revocable secret of which only a hash is stored."""
+
+    name = models.CharField(max_length=100, help_text="Who or what uses it.")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    def issue(self) -> str:
+        """Save with a new secret, and return it. It cannot be read again."""
+        secret = f"tb_{secrets.token_urlsafe(32)}"
+        self.digest = _digest(secret)
+        self.save()
+        return secret
+
+    @classmethod
+    def find(cls, secret: str) -> Self | None:
+        return cls._default_manager.filter(digest=_digest(secret), revoked_at=None).first()
+
+
+class Scope(models.TextChoices):
+    TRAFFIC = "traffic", "Read a site's totals"
+    USERS = "users", "Read a site's totals and its users"
+    BOARD_READ = "board_read", "Read a board"
+    BOARD_WRITE = "board_write", "Read and write a board"
+
+
+_INCLUDED: dict[str, str] = {Scope.USERS: Scope.TRAFFIC, Scope.BOARD_WRITE: Scope.BOARD_READ}
+
+
+class ApiToken(Credential):
+    scope = models.CharField(max_length=20, choices=Scope)
+    target = models.CharField("site or board", max_length=100, help_text="A site's name or a board's slug.")
+
+    class Meta:
+        verbose_name = "API token"
+
+    def allows(self, scope: str, target: str) -> bool:
+        return target == self.target and scope in (self.scope, _INCLUDED.get(self.scope))
+
+
+def _digest(secret: str) -> str:
+    # The secret has 256 random bits, so a fast hash is enough.
+    return sha256(secret.encode(errors="replace")).hexdigest()

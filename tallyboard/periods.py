@@ -1,0 +1,97 @@
+"""Days, hours, weeks and months in one time zone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from math import ceil
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+Unit = Literal["day", "week", "month"]
+
+DAY = timedelta(days=1)
+HOUR_SECONDS = 3600
+
+# Wide enough for any real data, and narrow enough that date arithmetic cannot overflow.
+EARLIEST_DAY = date(1971, 1, 1)
+LATEST_DAY = date(2199, 12, 31)
+
+
+def each_day(first: date, last: date) -> list[date]:
+    return [first + DAY * offset for offset in range((last - first).days + 1)]
+
+
+@dataclass(frozen=True, order=True)
+class Period:
+    """A day, an ISO week or a month."""
+
+    first: date
+    unit: Unit
+
+    @classmethod
+    def containing(cls, day: date, unit: Unit) -> "Period":
+        days_in = {"day": 0, "week": day.weekday(), "month": day.day - 1}[unit]
+        return cls(day - DAY * days_in, unit)
+
+    @classmethod
+    def covering(cls, first: date, last: date, unit: Unit) -> Iterator["Period"]:
+        period = cls.containing(first, unit)
+        while period.first <= last:
+            yield period
+            period = period.shifted(1)
+
+    def shifted(self, periods: int) -> "Period":
+        if self.unit == "month":
+            year, month = divmod(self.first.year * 12 + self.first.month - 1 + periods, 12)
+            return Period(date(year, month + 1, 1), "month")
+        return Period(self.first + DAY * periods * (7 if self.unit == "week" else 1), self.unit)
+
+    @property
+    def last(self) -> date:
+        return self.shifted(1).first - DAY
+
+    @property
+    def days(self) -> list[date]:
+        return each_day(self.first, self.last)
+
+    @property
+    def name(self) -> str:
+        """2025-12-30, 2026-W01 or 2025-12."""
+        return self.first.strftime({"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}[self.unit])
+
+    @property
+    def label(self) -> str:
+        month = f"{self.first:%b %Y}"
+        day = f"{self.first.day} {month}"
+        return {"day": day, "week": f"Week of {day}", "month": month}[self.unit]
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Hours are numbered from the day's first instant, so a day may have 23 or 25 of them."""
+
+    zone: ZoneInfo
+
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
+
+    def day_of(self, timestamp: float) -> date:
+        return datetime.fromtimestamp(timestamp, self.zone).date()
+
+    def start_of(self, day: date) -> float:
+        return datetime.combine(day, time(), self.zone).timestamp()
+
+    def hours_in(self, day: date) -> int:
+        return ceil((self.start_of(day + DAY) - self.start_of(day)) / HOUR_SECONDS)
+
+    def hour_of(self, timestamp: float) -> tuple[date, int]:
+        day = self.day_of(timestamp)
+        return day, int((timestamp - self.start_of(day)) // HOUR_SECONDS)
+
+    def hour_start(self, day: date, hour: int) -> datetime:
+        return datetime.fromtimestamp(self.start_of(day) + hour * HOUR_SECONDS, self.zone)
+
+    def hour_label(self, day: date, hour: int) -> str:
+        """The time on the clock. The second of two hours that read the same names its zone."""
+        start = self.hour_start(day, hour)
+        return f"{start:%H:%M %Z}" if start.fold else f"{start:%H:%M}"

@@ -1,0 +1,75 @@
+"""Formatting that every page shares. A figure that is not known is a dash, never a zero."""
+
+from typing import Any
+
+from django import template
+from django.template.context import RequestContext
+
+register = template.Library()
+
+UNKNOWN = "–"
+
+
+@register.filter
+def number(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.0f}"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNKNOWN
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02d}m"
+    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
+
+
+@register.filter
+def heat(value: float | None, largest: float | None) -> str:
+    """The CSS class for one of ten shades."""
+    return f"heat-{max(1, round(9 * value / largest))}" if value and largest else "heat-0"
+
+
+@register.inclusion_tag("tallyboard/bar.html")
+def bar(value: float | None, largest: float | None) -> dict[str, str]:
+    """The bar behind a row. It is SVG because a strict CSP forbids a style attribute."""
+    return {"width": f"{100 * value / largest:.1f}" if value and largest else "0"}
+
+
+@register.inclusion_tag("tallyboard/chart.html")
+def chart(name: str, spec: dict[str, Any]) -> dict[str, Any]:
+    """A chart with its numbers in a table. The page must include tallyboard/chart_scripts.html.
+
+    `spec` has `title`, `labels` and `series`, each with `label` and `values`. A series may be `muted`, and
+    have `texts` that spell its values and `labels` of its own. Optional: `type` ("line" or "bar"),
+    `stacked`, `unfinished` (the last point), `ticks` (short labels), `links` (a URL for each point),
+    `format` ("percent" or "duration") and `free_scale` (the axis need not start at zero).
+    """
+    spell = {"percent": percent, "duration": duration}.get(spec.get("format", ""), number)
+    series = [{"texts": [spell(value) for value in one["values"]], **one} for one in spec["series"]]
+    rows = zip(spec["labels"], *(one["texts"] for one in series), strict=False)
+    return {"name": name, "spec": {**spec, "series": series}, "rows": rows}
+
+
+@register.inclusion_tag("tallyboard/pager.html", takes_context=True)
+def pager(context: RequestContext, page: Any) -> dict[str, Any]:
+    """Previous and next links for a Django `Page`. The page number travels as `p`."""
+
+    def link(page_number: int) -> str:
+        parameters = context.request.GET.copy()
+        parameters["p"] = str(page_number)
+        return f"?{parameters.urlencode()}"
+
+    return {
+        "page": page,
+        "previous": page.has_previous() and link(page.number - 1),
+        "next": page.has_next() and link(page.number + 1),
+    }

@@ -1,0 +1,88 @@
+import pytest
+from django.contrib.auth.models import Permission
+from django.core.cache import cache
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tallyboard.connection import get_redis
+from tests.support.browser import owner_page, page  # noqa: F401
+from tests.support.redis_servers import Cluster, RedisServer
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cluster", action="store_true", help="run against a three-node Redis Cluster")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--cluster"):
+        unaffected = [
+            item for item in items if item.get_closest_marker("own_servers") or "page" in item.fixturenames
+        ]
+        config.hook.pytest_deselected(items=unaffected)
+        items[:] = [item for item in items if item not in unaffected]
+
+
+@pytest.fixture(scope="session")
+def redis_server(request):
+    with Cluster() if request.config.getoption("--cluster") else RedisServer() as server:
+        yield server
+
+
+@pytest.fixture
+def configure(settings):
+    """Change TALLYBOARD settings for one test."""
+
+    def change(**values):
+        settings.TALLYBOARD = {**settings.TALLYBOARD, **values}
+
+    return change
+
+
+@pytest.fixture(autouse=True)
+def redis(redis_server, configure, tmp_path):
+    """An empty Redis for every test. The writer's thread sleeps, so hits arrive on `flush()`."""
+    redis_server.flush()
+    cache.clear()
+    configure(REDIS_URL=redis_server.url, REDIS_TIMEOUT=20, DATA_DIR=tmp_path / "data", FLUSH_SECONDS=3600)
+    return get_redis()
+
+
+@pytest.fixture
+def redis_down(configure, tmp_path):
+    """Call it to point Tallyboard at a socket that nothing listens on."""
+    return lambda: configure(REDIS_URL=f"unix://{tmp_path}/none.sock")
+
+
+@pytest.fixture
+def owner(django_user_model):
+    return django_user_model.objects.create_superuser("owner", "owner@example.com", "password")
+
+
+@pytest.fixture
+def owner_client(owner):
+    client = Client()
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def staff_client(django_user_model):
+    """Makes a signed-in client for a member of staff with just these permissions, as `app.codename`."""
+
+    def make(*permissions):
+        user = django_user_model.objects.create_user(
+            f"staff-{django_user_model.objects.count()}", is_staff=True
+        )
+        for app, codename in (permission.split(".") for permission in permissions):
+            user.user_permissions.add(Permission.objects.get(content_type__app_label=app, codename=codename))
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return make

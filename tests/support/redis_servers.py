@@ -1,0 +1,96 @@
+"""Real Redis servers on loopback, started and stopped by whoever needs them."""
+
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from analytics_site.private_redis import find_server
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, what, seconds=60):
+    """Poll until the condition is true, and return it. Connection errors count as not yet."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(RedisError, OSError):
+            if result := condition():
+                return result
+        time.sleep(0.02)
+    raise TimeoutError(f"Gave up waiting for {what}")
+
+
+class RedisServer:
+    """A context manager. `stop` and `start` keep the port and the folder."""
+
+    def __init__(self, *options):
+        self.options = [str(option) for option in options]
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="tallyboard-redis-"))
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = Redis(host="127.0.0.1", port=self.port, retry=Retry(NoBackoff(), 0), protocol=2)
+
+    def start(self):
+        program = find_server()
+        assert program, "No redis-server or valkey-server is on PATH"
+        command = [program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        wait_until(lambda: self.client.info()["process_id"] == self.process.pid, "Redis to start")
+        wait_until(self.client.ping, "Redis to load its data")
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+    def flush(self):
+        self.client.flushall()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.client.close()
+        self.process.kill()
+        self.process.wait()
+        shutil.rmtree(self.folder)
+
+
+class Cluster:
+    """Three primaries that share the slots."""
+
+    def __enter__(self):
+        buses = [free_port() for _ in range(3)]
+        self.nodes = [RedisServer("--cluster-enabled", "yes", "--cluster-port", bus) for bus in buses]
+        for index, node in enumerate(self.nodes):
+            node.start()
+            slots = (index * 16384 // 3, (index + 1) * 16384 // 3 - 1)
+            node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+            node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", self.nodes[0].port, buses[0])
+        wait_until(lambda: all(map(self._is_ready, self.nodes)), "the cluster to form")
+        self.url = "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in self.nodes)
+        return self
+
+    @staticmethod
+    def _is_ready(node):
+        return b"cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO")
+
+    def flush(self):
+        for node in self.nodes:
+            node.flush()
+
+    def __exit__(self, *error):
+        for node in self.nodes:
+            node.__exit__()

@@ -1,0 +1,1 @@
+"""Web analytics: recording traffic, and reporting on it."""
