@@ -3,4 +3,8 @@ from django.apps import AppConfig
 
 class VisitsConfig(AppConfig):
     name = "visits"
+    verbose_name = "Analytics"
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from visits import checks  # noqa: F401

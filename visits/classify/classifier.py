@@ -1,0 +1,130 @@
+"""Turns what a request or a log line says into hits and tallies."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+
+from django.conf import settings
+from django.urls import ResolverMatch
+from django.utils.crypto import salted_hmac
+
+from tallyboard.conf import Config
+from tallyboard.periods import Calendar
+from visits.classify import countries
+from visits.classify.accounts import NOBODY, Account
+from visits.classify.addresses import is_within
+from visits.classify.agents import LONGEST_AGENT, Agent, classify_agent
+from visits.classify.paths import LONGEST_PATH, prefix_pattern, readable_route, stored_path
+from visits.classify.sources import linking_page, origin_of
+from visits.hits import LEFT_OUT, MISSING, Batch, Hit, Software, user_visitor
+
+_OWN_APPS = {"admin", "visits"}
+_MOST_PLACES = 50_000
+_NO_AGENT = Agent(Software())
+
+Reason = tuple[str, str]  # A row and a column of the "left out" table.
+
+
+class Place(NamedTuple):
+    page: str
+    route: str
+    is_infrastructure: bool  # Admin, the dashboard or a static file.
+    ignored_by: str
+
+
+class Sighting(NamedTuple):
+    """Someone at a place. It holds an address and a user agent, so it never leaves this process."""
+
+    time: float
+    place: Place
+    address: str
+    agent: str | None  # None if the source has no such field.
+    referrer: str = ""
+    query: str = ""
+    host: str = ""
+    country: str = ""
+    account: Account = NOBODY
+
+
+class Classifier:
+    def __init__(self, config: Config, own_hosts: Iterable[str] = (), include_bots: bool = False) -> None:
+        self.config = config
+        self._include_bots = include_bots
+        self._own_hosts = tuple(host for host in (*settings.ALLOWED_HOSTS, *own_hosts) if host != "*")
+        self._ignored = [(prefix, prefix_pattern(prefix)) for prefix in config.ignore_paths]
+        # An unset MEDIA_URL reads as the site's root, so it only counts along with a MEDIA_ROOT.
+        urls = (settings.STATIC_URL, settings.MEDIA_ROOT and settings.MEDIA_URL)
+        self._file_prefixes = tuple(url for url in urls if url and url != "/")
+        secret = salted_hmac("tallyboard.visitor", b"", config.visitor_secret, algorithm="sha256").digest()
+        self._hash = blake2b(key=secret, digest_size=8)
+        self._calendar = Calendar(config.time_zone)
+        self._places: dict[tuple[str, str | None], Place] = {}
+
+    def place(self, path: str, match: ResolverMatch | None = None) -> Place:
+        key = (path, match.route if match else None)
+        place = self._places.get(key)
+        if place is None:
+            place = Place(
+                stored_path(path, match.kwargs if match else None),
+                readable_route(match.route) if match else "",
+                path.startswith(self._file_prefixes)
+                or bool(match and _OWN_APPS.intersection(match.app_names)),
+                next((prefix for prefix, pattern in self._ignored if pattern.match(path[:2000])), ""),
+            )
+            if len(self._places) >= _MOST_PLACES:
+                self._places.clear()
+            if len(path) <= LONGEST_PATH:
+                self._places[key] = place
+        return place
+
+    def why_left_out(self, seen: Sighting) -> Reason | None:
+        if seen.place.ignored_by:
+            return "Ignored paths", seen.place.ignored_by
+        if not self._include_bots and (bot := _agent(seen).bot):
+            return bot
+        return self.why_person_left_out(seen)
+
+    def why_person_left_out(self, seen: Sighting) -> Reason | None:
+        if self.config.ignore_addresses and is_within(seen.address, self.config.ignore_addresses):
+            return "Ignored addresses", ""
+        if self.config.ignore_staff and seen.account.is_staff:
+            return "Staff", ""
+        return None
+
+    def count_page(self, batch: Batch, seen: Sighting, reason: Reason | None) -> None:
+        if reason:
+            batch.tally(seen.time, LEFT_OUT, *reason)
+        else:
+            batch.hits.append(self.hit(seen))
+
+    def count_missing(self, batch: Batch, seen: Sighting) -> None:
+        batch.tally(seen.time, MISSING, seen.place.page, linking_page(seen.referrer))
+
+    def hit(self, seen: Sighting) -> Hit:
+        time, place, address, agent, referrer, query, host, country, account = seen
+        browser_key = self.visitor_key(f"{address} {agent or ''}", time)
+        if not country and self.config.country_database:
+            country = countries.from_database(self.config.country_database, address)
+        return Hit(
+            time,
+            user_visitor(account.id) if account.id else browser_key,
+            browser_key,
+            account.id,
+            place.page,
+            place.route,
+            origin_of(referrer, query, host, self._own_hosts),
+            _agent(seen).software,
+            country,
+        )
+
+    def visitor_key(self, identity: str, time: float) -> str:
+        digest = self._hash.copy()
+        digest.update(identity.encode(errors="surrogatepass"))
+        if self.config.visitor_rotation != "never":
+            period = "%Y-%m-%d" if self.config.visitor_rotation == "daily" else "%Y-%m"
+            digest.update(self._calendar.day_of(time).strftime(period).encode())
+        return digest.hexdigest()
+
+
+def _agent(seen: Sighting) -> Agent:
+    return _NO_AGENT if seen.agent is None else classify_agent(seen.agent[:LONGEST_AGENT])

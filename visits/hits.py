@@ -1,0 +1,60 @@
+"""What is counted, once addresses and user agents are gone. This is all that Redis and the spool see."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    source: str
+    channel: str
+    utm_source: str = ""
+    utm_medium: str = ""
+    utm_campaign: str = ""
+
+
+class Software(NamedTuple):
+    device: str = ""
+    browser: str = ""
+    os: str = ""
+
+
+class Hit(NamedTuple):
+    """A pageview, or an event if it has a name. Empty text means not known."""
+
+    time: float
+    visitor: str
+    browser_key: str  # Who this would be if not signed in. It lets signing in continue the visit.
+    user: str
+    page: str
+    route: str
+    origin: Origin
+    software: Software
+    country: str
+    event: str = ""
+    properties: list[str] | None = None  # Names and JSON values in turn.
+
+
+# A count that belongs to no visit: the start of a quarter hour, a table, a row and a column.
+# Every zone's days begin on a quarter hour.
+Tally = tuple[int, str, str, str]
+
+MISSING, ERRORS, TIMING, LEFT_OUT = "missing", "errors", "timing", "left_out"
+
+
+@dataclass
+class Batch:
+    """Applying it twice changes nothing: Redis remembers each writer's batch numbers."""
+
+    site: str
+    writer: str
+    number: int
+    hits: list[Hit] = field(default_factory=list)
+    tallies: Counter[Tally] = field(default_factory=Counter)
+
+    def tally(self, time: float, table: str, row: str, column: str, count: int = 1) -> None:
+        self.tallies[int(time) // 900 * 900, table, row, column] += count
+
+
+def user_visitor(user: str) -> str:
+    return f"u:{user}"

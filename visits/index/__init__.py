@@ -1,0 +1,1 @@
+"""The visit index: for each day, which visits had which value. See docs/architecture.md."""

@@ -1,0 +1,101 @@
+"""Every Redis key of this app. docs/keys.md says what each holds."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from tallyboard.keys import PREFIX, namespace
+
+SITES = f"{PREFIX}sites"
+
+
+@dataclass(frozen=True)
+class SiteKeys:
+    site: str
+
+    def __call__(self, name: str) -> str:
+        return namespace(self.site) + name
+
+    @property
+    def meta(self) -> str:
+        return self("meta")
+
+    @property
+    def days(self) -> str:
+        return self("days")
+
+    @property
+    def pending_days(self) -> str:
+        return self("pending")
+
+    def day(self, day: date) -> str:
+        return self(f"day:{day}")
+
+    def journal(self, day: date) -> str:
+        return self(f"journal:{day}")
+
+    def folding(self, day: date) -> str:
+        return self(f"folding:{day}")
+
+    def lists(self, day: date) -> str:
+        return self(f"lists:{day}")
+
+    def index(self, day: date, dimension: str) -> str:
+        return self(f"index:{day}:{dimension}")
+
+    def measures(self, day: date) -> str:
+        return self(f"measures:{day}")
+
+    def visitors(self, day: date, hour: int | None = None) -> str:
+        return self(f"visitors:day:{day}" if hour is None else f"visitors:hour:{day}:{hour:02d}")
+
+    def open_visits(self, day: date, visitor: str) -> str:
+        return self(f"visit:{day}:{visitor}")
+
+    def users(self, day: date) -> str:
+        return self(f"users:day:{day}")
+
+    @property
+    def user_numbers(self) -> str:
+        return self("users:numbers")
+
+    @property
+    def user_ids(self) -> str:
+        return self("users:ids")
+
+    @property
+    def known_users(self) -> str:
+        return self("users:known")
+
+    @property
+    def event_names(self) -> str:
+        return self("events:names")
+
+    def event_users(self, day: date, name: str) -> str:
+        return self(f"events:users:{day}:{name}")
+
+    @property
+    def event_log(self) -> str:
+        return self("events:log:")
+
+    @property
+    def online(self) -> str:
+        return self("live:online")
+
+    def live_pages(self, minute: int) -> str:
+        return self(f"live:pages:{minute}")
+
+    def live_views(self, minute: int) -> str:
+        return self(f"live:views:{minute}")
+
+    def applied(self, writer: str) -> str:
+        return self(f"applied:{writer}")
+
+    def imported(self, day: date, hour: int) -> str:
+        return self(f"imported:{day}:{hour:02d}")
+
+    def scratch(self, token: str) -> str:
+        return self(f"scratch:{token}")
+
+    @property
+    def housekeeping(self) -> str:
+        return self("housekeeping")

@@ -1,0 +1,1 @@
+"""From a request to Redis: the queue, batches and the spool."""

@@ -1,0 +1,95 @@
+"""A call of `record_visit` or `track`, checked and ready for the queue."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from math import isfinite
+from time import time
+from typing import NamedTuple
+from uuid import UUID
+
+from tallyboard.errors import InvalidInput
+from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
+from tallyboard.timeline import encode_fields
+from visits.recording.snapshot import Snapshot
+
+LONGEST_USER_ID = 255
+LONGEST_NAME = 64
+MAX_EVENT_NAMES = 1000
+MAX_PROPERTIES = 30
+LONGEST_PROPERTY = 500
+
+# In the event log a property's field has this prefix, which keeps it apart from `visit` and `user`.
+PROPERTY_PREFIX = "."
+
+_CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class Call(NamedTuple):
+    site: str | None
+    time: float
+    user: str = ""
+    visitor: str = ""
+    request: Snapshot | None = None
+    path: str = ""
+    referrer: str = ""
+    event: str = ""
+    properties: list[str] | None = None
+
+
+class Rejected(NamedTuple):
+    """An event that was refused, to be counted among what was left out."""
+
+    time: float
+
+
+def timestamp_of(when: datetime | None) -> float:
+    if when is None:
+        return time()
+    if not isinstance(when, datetime) or when.utcoffset() is None:
+        raise InvalidInput(f"`when` must be a datetime with a time zone, not {when!r}.")
+    if not EARLIEST_DAY < when.date() < LATEST_DAY:
+        raise InvalidInput(f"`when` must lie in the years {EARLIEST_DAY.year} to {LATEST_DAY.year}.")
+    return when.timestamp()
+
+
+def user_text(user_id: object) -> str:
+    """A primary key of any type, as it is stored."""
+    text = str(user_id)
+    if not 0 < len(text) <= LONGEST_USER_ID or _CONTROL.search(text):
+        raise InvalidInput(f"A user id has 1 to {LONGEST_USER_ID} printable characters.")
+    return text
+
+
+def valid_name(name: object, what: str = "An event's name") -> str:
+    if not isinstance(name, str) or not name.strip() or len(name) > LONGEST_NAME or _CONTROL.search(name):
+        raise InvalidInput(f"{what} is text of 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def encode_properties(properties: Mapping[str, object]) -> list[str]:
+    if len(properties) > MAX_PROPERTIES:
+        raise InvalidInput(f"An event has at most {MAX_PROPERTIES} properties, not {len(properties)}.")
+    return encode_fields(
+        {
+            PROPERTY_PREFIX + valid_name(name, "A property's name"): _property_value(name, value)
+            for name, value in properties.items()
+            if value is not None
+        }
+    )
+
+
+def _property_value(name: str, value: object) -> object:
+    if isinstance(value, UUID | date):
+        return str(value)
+    if isinstance(value, str) and len(value) <= LONGEST_PROPERTY:
+        return value.encode(errors="replace").decode()
+    if isinstance(value, int) and abs(value) < 2**63:
+        return value
+    if isinstance(value, float | Decimal) and isfinite(value):
+        return float(value)
+    raise InvalidInput(
+        f"The property {name!r} must be a finite number, a boolean, a date, a UUID, "
+        f"or text of at most {LONGEST_PROPERTY} characters."
+    )

@@ -1,0 +1,179 @@
+"""A batch in the form that apply.lua takes: split by day, with each visitor's hits joined into runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from operator import itemgetter
+from typing import Any
+
+import orjson
+
+from tallyboard.formats import FORMAT
+from tallyboard.periods import DAY, HOUR_SECONDS, Calendar
+from tallyboard.timeline import milliseconds
+from visits.hits import Batch, Hit
+from visits.keys import SiteKeys
+from visits.recording.calls import MAX_EVENT_NAMES
+
+IDLE_SECONDS = 30 * 60
+ONLINE_SECONDS = 5 * 60
+LIVE_MINUTES = 30
+REMEMBER_BATCHES_SECONDS = 30 * 24 * 3600
+FOLD_AT = 20_000
+
+EVENT_TOPIC, USER_TOPIC = "event:", "user:"
+
+_MOST_ARGUMENTS = 2000  # Lua's unpack fails near 8,000. It is even, so pairs stay together.
+
+Command = list[str]
+
+
+class _DayPart:
+    def __init__(self, day: date, calendar: Calendar) -> None:
+        self.day = day
+        self.start, self.end = calendar.start_of(day), calendar.start_of(day + DAY)
+        self.size = 0
+        self.spans: list[Any] = []  # For Lua: visitor, browser key, first and last millisecond of each run.
+        self.runs: list[tuple[int, tuple[str, ...], list[Any], list[str]]] = []  # For the journal.
+        self.open_runs: dict[str, int] = {}
+        self.visitors: defaultdict[int, set[str]] = defaultdict(set)
+        self.users: set[str] = set()
+        self.events: list[dict[str, Any]] = []
+        self.tallies: list[tuple[str, str, str, int]] = []
+
+    def add(self, hit: Hit) -> None:
+        """Hits must come in order of time."""
+        time, visitor, browser_key, user, page, route, origin, software, country, event, properties = hit
+        offset = int((time - self.start) * 1000)
+        hour = offset // (HOUR_SECONDS * 1000)
+        self.size += 1
+        self.visitors[hour].add(visitor)
+        spans, run = self.spans, self.open_runs.get(visitor)
+        if (
+            run is None
+            or offset - spans[4 * run + 3] >= IDLE_SECONDS * 1000
+            or spans[4 * run + 1] != browser_key
+        ):
+            run = self.open_runs[visitor] = len(self.runs)
+            spans += (visitor, browser_key, offset, offset)
+            self.runs.append((hour, (page, *origin, *software, country), [], []))
+            if user:
+                self.users.add(user)
+                self.open_runs.pop(browser_key, None)
+        else:
+            spans[4 * run + 3] = offset
+        if event:
+            self.runs[run][3].append(event)
+            self.events.append(
+                {
+                    "run": run,
+                    "name": event,
+                    "user": user,
+                    "milliseconds": milliseconds(time),
+                    "fields": properties or [],
+                }
+            )
+        else:
+            self.runs[run][2].append((hour, page, route))
+
+    def for_script(self, keys: SiteKeys) -> dict[str, Any]:
+        return {
+            "date": self.day,
+            "size": self.size,
+            "runs": self.spans,
+            "users": sorted(self.users),
+            "events": self.events,
+            "key": keys.day(self.day),
+            "journal_key": keys.journal(self.day),
+            "folding_key": keys.folding(self.day),
+            "users_key": keys.users(self.day),
+            "visits_prefix": keys.open_visits(self.day, ""),
+            "event_users_prefix": keys.event_users(self.day, ""),
+        }
+
+    def for_journal(self) -> bytes:
+        return orjson.dumps([self.size, self.runs, self.tallies])
+
+
+def script_arguments(batch: Batch, calendar: Calendar, now: float, ledgers: Sequence[Any]) -> list[bytes]:
+    keys = SiteKeys(batch.site)
+    hits = sorted(batch.hits, key=itemgetter(0))
+    parts = _split_by_day(hits, batch, calendar)
+    commands = list(_live_commands(hits, keys, now))
+    for part in parts:
+        for hour, visitors in part.visitors.items():
+            commands += _in_pieces(["PFADD", keys.visitors(part.day, hour)], list(visitors))
+    shared_keys = "meta days pending_days user_numbers user_ids known_users event_names event_log online"
+    payload = {
+        "format": FORMAT,
+        "zone": calendar.zone.key,
+        "now": int(now),
+        "number": batch.number,
+        "keys": {
+            "applied": keys.applied(batch.writer),
+            **{name: getattr(keys, name) for name in shared_keys.split()},
+        },
+        "idle_milliseconds": IDLE_SECONDS * 1000,
+        "visit_seconds": str(IDLE_SECONDS + 60),  # The extra minute is for hits still on their way.
+        "remember_seconds": REMEMBER_BATCHES_SECONDS,
+        "fold_at": FOLD_AT,
+        "max_event_names": MAX_EVENT_NAMES,
+        "event_topic": EVENT_TOPIC,
+        "user_topic": USER_TOPIC,
+        "ledgers": ledgers,
+        "commands": commands,
+        "days": [part.for_script(keys) for part in parts],
+    }
+    return [orjson.dumps(payload), *(part.for_journal() for part in parts)]
+
+
+def _split_by_day(hits: list[Hit], batch: Batch, calendar: Calendar) -> list[_DayPart]:
+    parts: dict[date, _DayPart] = {}
+    latest: _DayPart | None = None
+
+    def part_at(time: float) -> _DayPart:
+        nonlocal latest
+        if latest is None or not latest.start <= time < latest.end:
+            day = calendar.day_of(int(time))
+            latest = parts[day] = parts.get(day) or _DayPart(day, calendar)
+        return latest
+
+    for hit in hits:
+        part_at(hit[0]).add(hit)
+    for (time, table, row, column), count in batch.tallies.items():
+        part = part_at(time)
+        part.tallies.append((table, row, column, count))
+        part.size += 1
+    return list(parts.values())
+
+
+def _live_commands(hits: list[Hit], keys: SiteKeys, now: float) -> Iterator[Command]:
+    """Who is online, what they are reading, and pageviews by the minute."""
+    oldest, newest = now - 60 * LIVE_MINUTES, now + 60
+    # An event without a request may come from a background job, and is no sign of someone present.
+    recent = [hit for hit in hits if oldest < hit[0] < newest and (hit.page or hit.browser_key)]
+    views = Counter(int(hit[0] // 60) for hit in recent if hit.page)
+    for minute, count in views.items():
+        yield ["INCRBY", keys.live_views(minute), str(count)]
+        yield ["EXPIRE", keys.live_views(minute), str(60 * (LIVE_MINUTES + 1))]
+
+    last_seen = {hit.visitor: hit for hit in recent if hit[0] > now - ONLINE_SECONDS}
+    if not last_seen:
+        return
+    expiries: list[str] = []
+    reading: defaultdict[int, list[str]] = defaultdict(list)
+    for visitor, hit in last_seen.items():
+        expiries += (str(int(hit[0]) + ONLINE_SECONDS), visitor)
+        if hit.page:
+            reading[int(hit[0] // 60)] += (visitor, hit.page)
+    yield from _in_pieces(["ZADD", keys.online, "GT"], expiries)
+    yield ["ZREMRANGEBYSCORE", keys.online, "-inf", str(now)]
+    yield ["EXPIRE", keys.online, str(ONLINE_SECONDS + 60)]
+    for minute, pages in reading.items():
+        yield from _in_pieces(["HSET", keys.live_pages(minute)], pages)
+        yield ["EXPIRE", keys.live_pages(minute), str(ONLINE_SECONDS + 60)]
+
+
+def _in_pieces(command: Command, arguments: list[str]) -> Iterator[Command]:
+    for start in range(0, len(arguments), _MOST_ARGUMENTS):
+        yield command + arguments[start : start + _MOST_ARGUMENTS]
