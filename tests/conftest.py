@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from tallyboard.connection import get_redis
 from tests.support.browser import owner_page, page  # noqa: F401
 from tests.support.redis_servers import Cluster, RedisServer
+from visits.recording.writer import writer
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -50,7 +51,9 @@ def redis(redis_server, configure, tmp_path):
     redis_server.flush()
     cache.clear()
     configure(REDIS_URL=redis_server.url, REDIS_TIMEOUT=20, DATA_DIR=tmp_path / "data", FLUSH_SECONDS=3600)
-    return get_redis()
+    writer.reset()
+    yield get_redis()
+    writer.reset()
 
 
 @pytest.fixture

@@ -1,0 +1,38 @@
+"""Short ways to make traffic and to read it back."""
+
+from datetime import UTC, datetime
+
+from django.http import QueryDict
+
+from visits.reports.overview import build_report
+from visits.reports.query_form import parse_query
+from visits.reports.tables import build_table
+from visits.reports.traffic import Traffic
+from visits.sites import Site
+from visits.tracking import flush
+
+FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+IPHONE = (
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) "
+    "Version/17.5 Mobile/15E148 Safari/604.1"
+)
+GOOGLEBOT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+
+
+def at(text, zone=UTC):
+    return datetime.fromisoformat(text).replace(tzinfo=zone)
+
+
+def traffic(parameters="", site=None):
+    """Flushes first. `parameters` is the dashboard's query string; the range is all time unless it says."""
+    flush()
+    return Traffic(parse_query(Site.open(site), QueryDict(f"period=all&{parameters}")))
+
+
+def report(parameters="", site=None):
+    return build_report(traffic(parameters, site), limit=None)
+
+
+def table(name, parameters="", site=None):
+    """The first two columns, as a dictionary."""
+    return {row[0]: row[1] for row in build_table(traffic(parameters, site), name).rows}

@@ -1,0 +1,138 @@
+"""Reports must equal a plain count over the same random traffic, however it is batched, folded or ordered."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import date
+from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tallyboard.periods import Calendar
+from tests.support.traffic import traffic
+from visits.dimensions import FIXED_AT_ENTRY, LABELS
+from visits.hits import Hit, Origin, Software
+from visits.index.fold import catch_up
+from visits.recording.sender import Sender
+from visits.reports.breakdowns import breakdown
+from visits.reports.overview import build_report
+from visits.sites import Site
+
+CALENDAR = Calendar(ZoneInfo("Europe/Stockholm"))
+START = CALENDAR.start_of(date(2025, 10, 25))  # The next day has 25 hours.
+
+
+def random_hits(rng):
+    hits = []
+    for _ in range(250):
+        visitor, time = f"v{rng.randrange(40)}", START + rng.randrange(3 * 86400 - 20_000)
+        for _ in range(rng.choice([1, 1, 2, 3, 9])):
+            page = f"/{int(rng.paretovariate(0.5)) % 60}"
+            origin = Origin(
+                rng.choice("ABC"), rng.choice("xy"), rng.choice(["", "u"]), "", rng.choice(["", "c", "d"])
+            )
+            software = Software(rng.choice(["Mobile", "Desktop"]), rng.choice("FGH"), rng.choice("LW"))
+            hit = Hit(
+                time, visitor, visitor, "", page, page[:2], origin, software, rng.choice(["", "SE", "DE"])
+            )
+            hits.append(
+                hit._replace(page="", route="", event=rng.choice("ef")) if rng.random() < 0.15 else hit
+            )
+            time += rng.choice([1, 40, 900, 1700, 1799, 1800])
+    # Of two hits in one instant, either may be the first.
+    return list({(hit.visitor, hit.time): hit for hit in hits}.values())
+
+
+def plain_visits(hits):
+    visits = defaultdict(list)
+    for hit in sorted(hits):
+        of_day = visits[hit.visitor, CALENDAR.day_of(hit.time)]
+        if not of_day or hit.time - of_day[-1][-1].time >= 1800:
+            of_day.append([])
+        of_day[-1].append(hit)
+    return [visit for of_day in visits.values() for visit in of_day]
+
+
+def values_of(visit, dimension):
+    first = visit[0]
+    fixed = dict(
+        zip(FIXED_AT_ENTRY, (first.page, *first.origin, *first.software, first.country), strict=True)
+    )
+    return ({fixed[dimension]} if dimension in fixed else {getattr(hit, dimension) for hit in visit}) - {""}
+
+
+def send(hits, rng):
+    sender, hits = Sender(), list(hits)
+    while hits:
+        batch = sender.new_batch("default")
+        size = rng.choice([1, 5, 60])
+        batch.hits, hits = hits[:size], hits[size:]
+        for _ in range(rng.choice([1, 1, 2])):
+            sender.send(batch)
+        if rng.random() < 0.4:
+            catch_up(Site.open())
+
+
+def random_filters(rng, visits):
+    filters = []
+    for dimension in rng.sample(list(LABELS), rng.choice([1, 1, 2, 3])):
+        seen = sorted(
+            {value for visit in rng.sample(visits, 5) for value in values_of(visit, dimension)}
+        ) or ["none"]
+        filters.append((dimension, rng.sample(seen, min(len(seen), rng.choice([1, 2]))), rng.random() < 0.3))
+    return filters
+
+
+def check(visits, filters):
+    chosen = [
+        visit
+        for visit in visits
+        if all(bool(values_of(visit, name) & set(values)) != negated for name, values, negated in filters)
+    ]
+    selected = traffic(
+        "interval=hour&" + urlencode({name + "!" * no: values for name, values, no in filters}, True)
+    )
+    report = build_report(selected, limit=None)
+    views = [hit for visit in chosen for hit in visit if hit.page]
+    assert (report.visits, report.pageviews) == (len(chosen), len(views))
+    if chosen:
+        assert report.bounce_rate == sum(len(visit) == 1 and not visit[0].event for visit in chosen) / len(
+            chosen
+        )
+        assert report.visit_seconds == sum(visit[-1].time - visit[0].time for visit in chosen) / len(chosen)
+    for figure, hits in (("visits", [visit[0] for visit in chosen]), ("pageviews", views)):
+        by_hour = Counter({(point.first, point.hour): getattr(point, figure) for point in report.series})
+        assert by_hour == Counter(CALENDAR.hour_of(hit.time) for hit in hits)
+        by_day = Counter({day.date: getattr(day, figure) for day in report.days})
+        assert by_day == Counter(CALENDAR.day_of(hit.time) for hit in hits)
+    began = [CALENDAR.hour_start(*CALENDAR.hour_of(visit[0].time)) for visit in chosen]
+    heat = Counter(
+        {(day, hour): n for day, hours in enumerate(report.heat_map) for hour, n in enumerate(hours)}
+    )
+    assert heat == Counter((time.weekday(), time.hour) for time in began)
+    for dimension in LABELS:
+        counts = Counter(value for visit in chosen for value in values_of(visit, dimension))
+        ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        assert [(row.value, row.visits) for row in report.breakdowns[dimension]] == ranked
+        assert [(row.value, row.visits) for row in breakdown(selected, dimension, 3)] == ranked[:3]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("arrival", ["in order", "some days late", "shuffled"])
+def test_reports_equal_a_plain_count(configure, seed, arrival):
+    configure(TIME_ZONE="Europe/Stockholm")
+    rng = random.Random(seed)
+    hits = sorted(random_hits(rng))
+    if arrival == "shuffled":
+        rng.shuffle(hits)
+    late = set(rng.sample(range(len(hits)), 60)) if arrival == "some days late" else set()
+    on_time = [hit for position, hit in enumerate(hits) if position not in late]
+
+    send(on_time, rng)
+    check(plain_visits(on_time), [])
+    send([hits[position] for position in sorted(late)], rng)
+
+    visits = plain_visits(hits)
+    check(visits, [])
+    for _ in range(8):
+        check(visits, random_filters(rng, visits))

@@ -1,0 +1,1 @@
+from visits.admin import share_links  # noqa: F401

@@ -1,0 +1,77 @@
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Query, Router
+from pydantic import Field
+
+from tallyboard.api import TokenAuth
+from tallyboard.errors import InvalidInput
+from tallyboard.models import Scope
+from visits.dimensions import LABELS
+from visits.reports.live import live_report
+from visits.reports.overview import TOP_ROWS, build_report
+from visits.reports.query_form import COMPARISONS, INTERVALS, PRESETS, parse_query
+from visits.reports.results import Live, Report, Table
+from visits.reports.tables import TABLE_NAMES, build_table
+from visits.reports.traffic import Traffic
+from visits.sites import Site
+
+MAX_ROWS = 10_000
+
+router = Router(auth=TokenAuth(Scope.TRAFFIC, "site"), tags=["Traffic"])
+
+
+def _parameter(name: str, description: str, **schema: Any) -> dict[str, Any]:
+    return {"name": name, "in": "query", "description": description, "schema": {"type": "string", **schema}}
+
+
+# The dashboard's own form reads these, so they are only described here.
+_QUERY = [
+    _parameter("from", "The first day.", format="date"),
+    _parameter("to", "The last day, included.", format="date"),
+    _parameter("period", "Instead of dates. The default is 30d.", enum=list(PRESETS)),
+    _parameter("interval", "The step of the series.", enum=list(INTERVALS)),
+    _parameter("compare", "What to compare with.", enum=list(COMPARISONS)),
+    *(_parameter(name, f"A filter. Repeat it for any of several; {name}! is 'is not'.") for name in LABELS),
+]
+_KNOWN = {parameter["name"] for parameter in _QUERY}
+
+Limit = Annotated[int, Field(ge=1, le=MAX_ROWS, description="The most rows in a list.")]
+
+
+def _traffic(request: HttpRequest, site: str, *others: str) -> Traffic:
+    # Ignoring a misspelt filter would pass off the unfiltered figures as filtered.
+    for name in request.GET:
+        if name not in {*_KNOWN, *others} and name.removesuffix("!") not in LABELS:
+            raise InvalidInput(f"There is no parameter {name[:40]!r}.")
+    return Traffic(parse_query(Site.open(site), request.GET))
+
+
+@router.get("/{site}/report", response=Report, openapi_extra={"parameters": _QUERY})
+def report(request: HttpRequest, site: str, limit: Query[Limit] = TOP_ROWS) -> Report:
+    """Totals, days, the chart's series and the top of every breakdown."""
+    return build_report(_traffic(request, site, "limit"), limit=limit)
+
+
+@router.get(
+    "/{site}/tables/{name}",
+    response=Table,
+    description=f"One table, ranked. The names are {', '.join(TABLE_NAMES)}.",
+    openapi_extra={"parameters": _QUERY},
+)
+def table(
+    request: HttpRequest,
+    site: str,
+    name: str,
+    search: Query[Annotated[str, Field(description="Text that the first column must contain.")]] = "",
+    limit: Query[Limit] = 100,
+    offset: Query[Annotated[int, Field(ge=0, le=10**9, description="Rows to skip.")]] = 0,
+) -> Table:
+    found = build_table(_traffic(request, site, "search", "limit", "offset"), name, search, offset + limit)
+    return found.model_copy(update={"rows": found.rows and found.rows[offset:]})
+
+
+@router.get("/{site}/live", response=Live)
+def live(request: HttpRequest, site: str) -> Live:
+    """Who is online, and what they are reading."""
+    return live_report(Site.open(site))

@@ -1,0 +1,3 @@
+from visits.models.traffic import RecordedDay, ShareLink
+
+__all__ = ["RecordedDay", "ShareLink"]

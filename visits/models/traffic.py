@@ -1,0 +1,37 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from tallyboard.conf import get_config
+from tallyboard.errors import InvalidInput
+from tallyboard.keys import valid_site_name
+from tallyboard.models import Credential
+
+
+def default_site() -> str:
+    return get_config().site
+
+
+def validate_site(name: str) -> None:
+    try:
+        valid_site_name(name)
+    except InvalidInput as error:
+        raise ValidationError(str(error)) from None
+
+
+class RecordedDay(models.Model):
+    """Has no table: days are in Redis. It gives them a place in admin, and holds the app's permissions."""
+
+    class Meta:
+        managed = False
+        default_permissions = ["view", "change", "delete"]
+        permissions = [
+            ("view_traffic", "Can view the dashboard and its totals"),
+            ("view_users", "Can see which users did what"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class ShareLink(Credential):
+    site = models.CharField(max_length=100, default=default_site, validators=[validate_site])

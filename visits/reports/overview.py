@@ -1,0 +1,115 @@
+"""The whole report for a query."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from tallyboard.conf import get_config
+from tallyboard.periods import DAY, Period, each_day
+from visits.dimensions import LABELS
+from visits.reports.breakdowns import breakdown
+from visits.reports.results import Compared, Day, Figures, Point, Report
+from visits.reports.traffic import Traffic
+from visits.reports.uniques import Span
+
+TOP_ROWS = 10
+
+
+def build_report(
+    traffic: Traffic, dimensions: Iterable[str] = LABELS, limit: int | None = TOP_ROWS
+) -> Report:
+    query = traffic.query
+    days = each_day(query.first, query.last)
+    total, *by_day = traffic.figures([_whole(days), *(_whole([day]) for day in days)])
+    return Report(
+        **dict(total),
+        site=query.site.name,
+        time_zone=query.site.calendar.zone.key,
+        first=query.first,
+        last=query.last,
+        unfinished=query.is_unfinished,
+        days=[Day(date=day, **dict(figures)) for day, figures in zip(days, by_day, strict=True)],
+        series=series(traffic),
+        heat_map=traffic.heat_map(),
+        breakdowns={dimension: breakdown(traffic, dimension, limit) for dimension in dimensions},
+        comparison=_compare(traffic, total) if query.compare else None,
+        notices=notices(traffic),
+    )
+
+
+def series(traffic: Traffic) -> list[Point]:
+    query, calendar = traffic.query, traffic.site.calendar
+    today, this_hour = calendar.hour_of(query.now)
+    last = today if query.is_unfinished else query.last
+    places: list[tuple[str, date, date, int | None]]
+    if query.interval == "hour":
+        places = [
+            (f"{Period(day, 'day').label}, {calendar.hour_label(day, hour)}", day, day, hour)
+            for day in each_day(query.first, last)
+            for hour in range(this_hour + 1 if day == today else calendar.hours_in(day))
+        ]
+    else:
+        periods = Period.covering(query.first, last, query.interval)
+        places = [
+            (one.label, max(one.first, query.first), min(one.last, query.last), None) for one in periods
+        ]
+    figures = traffic.figures([[(day, hour) for day in each_day(a, b)] for _, a, b, hour in places])
+    return [
+        Point(
+            label=label,
+            first=a,
+            last=b,
+            hour=hour,
+            unfinished=a <= today <= b and hour in (None, this_hour),
+            **dict(one),
+        )
+        for (label, a, b, hour), one in zip(places, figures, strict=True)
+    ]
+
+
+def notices(traffic: Traffic) -> list[str]:
+    query, found = traffic.query, []
+    if zone_notice := query.site.zone_notice():
+        found.append(zone_notice)
+    rotation = get_config().visitor_rotation
+    if rotation != "never":
+        unit = "day" if rotation == "daily" else "month"
+        if query.first != query.last and (
+            unit == "day" or query.first.replace(day=1) != query.last.replace(day=1)
+        ):
+            found.append(
+                f"Visitors are forgotten each {unit}, so someone who came in two {unit}s counts twice."
+            )
+    if pruned := traffic.days_without("breakdowns"):
+        found.append(
+            f"Breakdowns up to {pruned[-1]} were deleted by retention, so the lists leave those days out."
+        )
+    return found
+
+
+def _compare(traffic: Traffic, total: Figures) -> Compared:
+    query = traffic.query
+    earlier = Traffic(query.earlier())
+    until = None
+    if query.is_unfinished:
+        today, hour = query.site.calendar.hour_of(query.now)
+        total, previous = (_so_far(one, (today - query.first).days, hour) for one in (traffic, earlier))
+        until = query.site.calendar.hour_label(today, hour)
+    else:
+        [previous] = earlier.figures([_whole(earlier.days)])
+    first, last = earlier.query.first, earlier.query.last
+    return Compared(
+        first=first, last=last, until=until, current=total, previous=previous, series=series(earlier)
+    )
+
+
+def _so_far(traffic: Traffic, days: int, hours: int) -> Figures:
+    """The figures of a range's first whole days and then hours. Users are known only by whole days."""
+    query = traffic.query
+    open_day = query.first + DAY * days
+    whole = _whole(each_day(query.first, min(open_day - DAY, query.last)))
+    figures, of_whole_days = traffic.figures([[*whole, *((open_day, hour) for hour in range(hours))], whole])
+    return figures.model_copy(update={"users": of_whole_days.users if whole else None})
+
+
+def _whole(days: Iterable[date]) -> list[Span]:
+    return [(day, None) for day in days]

@@ -1,0 +1,65 @@
+"""The question that a report answers."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal
+
+from tallyboard.periods import DAY, Period, Unit
+from visits.sites import Site
+
+Interval = Literal["hour"] | Unit
+Comparison = Literal["period", "year"]
+
+MAX_DAYS = 3700
+MAX_DAYS_BY_HOUR = 31
+MAX_FILTER_VALUES = 50
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Selects the visits that have any of the values or, if negated, none of them."""
+
+    dimension: str
+    values: tuple[str, ...]
+    negated: bool = False
+
+    @property
+    def parameter(self) -> str:
+        """Its name in a URL, so that it reads `page=/` or `page!=/`."""
+        return self.dimension + "!" * self.negated
+
+
+@dataclass(frozen=True)
+class Query:
+    site: Site
+    first: date
+    last: date
+    now: float  # Read once, so that all parts of a report agree on what is finished.
+    filters: tuple[Filter, ...] = ()
+    interval: Interval = "day"
+    compare: Comparison | None = None
+
+    @property
+    def today(self) -> date:
+        return self.site.calendar.day_of(self.now)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.first <= self.today <= self.last
+
+    def earlier(self) -> "Query":
+        """The query to compare with. Whole months are compared with whole months."""
+        months = 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1
+        is_whole_months = self.first.day == 1 and (self.last + DAY).day == 1
+        if self.compare == "year" or is_whole_months:
+            back = 12 if self.compare == "year" else months
+            first, last = _months_before(self.first, back), _months_before(self.last, back)
+            last = Period.containing(last, "month").last if is_whole_months else last
+        else:
+            first, last = self.first - (self.last + DAY - self.first), self.first - DAY
+        return replace(self, first=first, last=last, compare=None)
+
+
+def _months_before(day: date, months: int) -> date:
+    month = Period.containing(day, "month").shifted(-months)
+    return min(month.first + DAY * (day.day - 1), month.last)

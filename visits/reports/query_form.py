@@ -1,0 +1,123 @@
+"""Reads a query from URL parameters."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from tallyboard.periods import DAY, Period
+from visits.classify.known_sources import CHANNELS
+from visits.dimensions import LABELS
+from visits.forms import DayField, require_valid
+from visits.reports.query import MAX_DAYS, MAX_DAYS_BY_HOUR, MAX_FILTER_VALUES, Filter, Interval, Query
+from visits.sites import Site
+
+PRESETS = {
+    "today": "Today",
+    "yesterday": "Yesterday",
+    "7d": "Last 7 days",
+    "30d": "Last 30 days",
+    "90d": "Last 90 days",
+    "month": "This month",
+    "last-month": "Last month",
+    "year": "This year",
+    "12m": "Last 12 months",
+    "all": "All time",
+}
+DEFAULT_PRESET = "30d"
+INTERVALS = {"hour": "Hours", "day": "Days", "week": "Weeks", "month": "Months"}
+COMPARISONS = {"period": "Previous period", "year": "Previous year", "none": "No comparison"}
+
+# These have a fixed set of values, so a filter may be typed in any letter case.
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "channel": lambda value: {name.lower(): name for name in CHANNELS}.get(value.lower(), value),
+    "device": lambda value: "TV" if value.upper() == "TV" else value.capitalize(),
+    "country": str.upper,
+}
+
+
+def _choice(choices: dict[str, str]) -> forms.ChoiceField:
+    message = f"Choose one of {', '.join(choices)}."
+    return forms.ChoiceField(choices=choices, required=False, error_messages={"invalid_choice": message})
+
+
+class QueryForm(forms.Form):
+    """Besides its fields, it reads a filter from each parameter that is named after a dimension."""
+
+    period = _choice(PRESETS)
+    interval = _choice(INTERVALS)
+    compare = _choice(COMPARISONS)
+
+    query: Query
+
+    def __init__(self, site: Site, parameters: QueryDict, default_comparison: str = "none") -> None:
+        super().__init__(parameters)
+        self.fields["from"] = DayField(label="From", required=False)
+        self.fields["to"] = DayField(label="To", required=False)
+        self._site, self._parameters, self._default_comparison = site, parameters, default_comparison
+
+    def clean(self) -> dict[str, Any]:
+        values, now = self.cleaned_data, time.time()
+        if self.errors:
+            return values
+        today = self._site.calendar.day_of(now)
+        if values["from"] or values["to"]:
+            first = values["from"] or values["to"]
+            last = values["to"] or max(first, today)
+        else:
+            first, last = self._preset(values["period"] or DEFAULT_PRESET, today)
+        days = (last - first).days + 1
+        if days < 1:
+            raise forms.ValidationError({"to": "The last day is before the first."})
+        if days > MAX_DAYS:
+            raise forms.ValidationError({"to": f"A range has at most {MAX_DAYS:,} days."})
+        if values["interval"] == "hour" and days > MAX_DAYS_BY_HOUR:
+            raise forms.ValidationError({"interval": f"Hours are shown for at most {MAX_DAYS_BY_HOUR} days."})
+        compare: Any = values["compare"] or self._default_comparison
+        interval = values["interval"] or _natural_interval(days)
+        self.query = Query(
+            self._site, first, last, now, self._filters(), interval, None if compare == "none" else compare
+        )
+        return values
+
+    def _preset(self, name: str, today: date) -> tuple[date, date]:
+        month = Period.containing(today, "month")
+        if name == "all":
+            recorded = self._site.recorded_days() or [today]
+            return max(recorded[0], recorded[-1] - DAY * (MAX_DAYS - 1)), recorded[-1]
+        return {
+            "today": (today, today),
+            "yesterday": (today - DAY, today - DAY),
+            "7d": (today - DAY * 6, today),
+            "30d": (today - DAY * 29, today),
+            "90d": (today - DAY * 89, today),
+            "month": (month.first, month.last),
+            "last-month": (month.shifted(-1).first, month.shifted(-1).last),
+            "year": (date(today.year, 1, 1), date(today.year, 12, 31)),
+            "12m": (month.shifted(-11).first, month.last),
+        }[name]
+
+    def _filters(self) -> tuple[Filter, ...]:
+        filters = []
+        for parameter, values in self._parameters.lists():
+            dimension = parameter.removesuffix("!")
+            if dimension in LABELS and any(values):
+                spelt = map(_SPELLINGS.get(dimension, str), filter(None, values))
+                filters.append(Filter(dimension, tuple(dict.fromkeys(spelt)), parameter.endswith("!")))
+        if sum(len(one.values) for one in filters) > MAX_FILTER_VALUES:
+            raise forms.ValidationError(f"Filters take at most {MAX_FILTER_VALUES} values in all.")
+        return tuple(filters)
+
+
+def parse_query(site: Site, parameters: QueryDict) -> Query:
+    """Raises InvalidInput."""
+    form = QueryForm(site, parameters)
+    require_valid(form)
+    return form.query
+
+
+def _natural_interval(days: int) -> Interval:
+    return "hour" if days <= 2 else "day" if days <= 120 else "week" if days <= 270 else "month"

@@ -1,0 +1,77 @@
+"""What reports consist of. The API and `report --json` give exactly these."""
+
+import datetime
+
+from pydantic import BaseModel, Field
+
+
+class Figures(BaseModel):
+    """A figure that cannot be known is null."""
+
+    visitors: int | None = Field(description="Estimated, with 0.81% standard error. Null under a filter.")
+    users: int | None = Field(description="Signed-in accounts. Null under a filter, or for part of a day.")
+    visits: int | None
+    pageviews: int | None
+    bounce_rate: float | None = Field(description="From 0 to 1.")
+    visit_seconds: float | None = Field(description="The mean time from a visit's first hit to its last.")
+
+
+class Day(Figures):
+    date: datetime.date
+
+
+class Point(Figures):
+    label: str
+    first: datetime.date
+    last: datetime.date
+    hour: int | None = Field(description="Counted from the start of the day.")
+    unfinished: bool
+
+
+class Row(BaseModel):
+    value: str
+    visits: int
+    share: float = Field(description="Of all selected visits. For an event, this is its conversion rate.")
+    pageviews: int | None = Field(default=None, description="Only for pages, and only without a filter.")
+
+
+class Compared(BaseModel):
+    first: datetime.date
+    last: datetime.date
+    until: str | None = Field(description="In an unfinished range, the time up to which both are compared.")
+    current: Figures
+    previous: Figures
+    series: list[Point]
+
+
+class Report(Figures):
+    site: str
+    time_zone: str
+    first: datetime.date
+    last: datetime.date
+    unfinished: bool
+    days: list[Day]
+    series: list[Point] = Field(description="By the interval, up to now.")
+    heat_map: list[list[int]] | None = Field(
+        description="Visits by weekday, from Monday, and hour of the clock."
+    )
+    breakdowns: dict[str, list[Row]]
+    comparison: Compared | None
+    notices: list[str]
+
+
+class Table(BaseModel):
+    name: str
+    columns: list[str]
+    rows: list[list[str | int | float | None]] | None = Field(description="Null if a filter hides it.")
+
+
+class Reading(BaseModel):
+    page: str
+    visitors: int
+
+
+class Live(BaseModel):
+    online: int = Field(description="Visitors seen in the last five minutes.")
+    pageviews_by_minute: list[int] = Field(description="The last 30 minutes, oldest first.")
+    pages: list[Reading]

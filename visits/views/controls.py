@@ -1,0 +1,101 @@
+"""The range, comparison and filter controls, which the overview and the tables share."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from tallyboard.periods import Period
+from visits.dimensions import LABELS
+from visits.reports.breakdowns import value_label
+from visits.reports.query import Filter, Query
+from visits.reports.query_form import COMPARISONS, DEFAULT_PRESET, PRESETS, QueryForm
+from visits.views.site_pages import Viewer
+
+_RANGE = ("period", "from", "to", "interval")
+
+
+class FilterForm(forms.Form):
+    dimension = forms.ChoiceField(label="Filter by", choices=LABELS)
+    test = forms.ChoiceField(label="That", choices={"is": "is", "any": "is any of", "not": "is not"})
+    values = forms.CharField(
+        label="Value, or one on each line", widget=forms.Textarea({"rows": 2, "cols": 26})
+    )
+
+
+class Controls:
+    """The page's state is its URL, so each control is a link to that URL with one thing changed."""
+
+    def __init__(self, viewer: Viewer, page: str, *args: str) -> None:
+        self.viewer, self._page, self._args = viewer, page, args
+        given = viewer.request.GET
+        self.form = QueryForm(viewer.site, given, default_comparison="period")
+        self.filter_form = FilterForm(given if "dimension" in given else None)
+        passing = {"site", "p", *FilterForm.base_fields}
+        self._state: dict[str, Any] = {name: values for name, values in given.lists() if name not in passing}
+
+    def link(self, changes: dict[str, Any], page: str = "", *args: str) -> str:
+        """A change to None removes the parameter."""
+        state = {**self._state, **({"search": None} if page else {}), **changes}
+        kept = {name: value for name, value in state.items() if value is not None}
+        return self.viewer.url(page or self._page, *(args if page else self._args), **kept)
+
+    def range_link(self, **changes: Any) -> str:
+        return self.link(dict.fromkeys(_RANGE) | changes)
+
+    def filter_link(self, dimension: str, value: str) -> str:
+        return self.link({dimension: value}, "overview")
+
+    def added_filter(self) -> HttpResponse | None:
+        """If the filter form was sent, a redirect to the plain URL of its result."""
+        if not self.filter_form.is_valid():
+            return None
+        given = self.filter_form.cleaned_data
+        parameter = Filter(given["dimension"], (), given["test"] == "not").parameter
+        values = [line.strip() for line in given["values"].splitlines() if line.strip()]
+        earlier = [] if given["test"] == "is" else self._state.get(parameter, [])
+        return redirect(self.link({parameter: earlier + values}))
+
+    def context(self) -> dict[str, Any]:
+        shared = {
+            "form": self.form,
+            "filter_form": self.filter_form,
+            "presets": [(label, self.range_link(period=name)) for name, label in PRESETS.items()],
+            "kept_by_range": self.hidden_fields(*_RANGE),
+            "kept_by_filter": self.hidden_fields(),
+            "start_over": self.viewer.url("overview"),
+        }
+        if not self.form.is_valid():
+            return {**shared, "range_name": "Range"}
+        query, given = self.form.query, self.form.cleaned_data
+        is_custom = given["from"] or given["to"]
+        self.form.data = {"from": query.first, "to": query.last}
+        return {
+            **shared,
+            "query": query,
+            "range_name": range_label(query) if is_custom else PRESETS[given["period"] or DEFAULT_PRESET],
+            "comparison_name": COMPARISONS[query.compare or "none"],
+            "comparisons": [(label, self.link({"compare": name})) for name, label in COMPARISONS.items()],
+            "chips": [(*_describe(one), self.link({one.parameter: None})) for one in query.filters],
+        }
+
+    def hidden_fields(self, *without: str) -> list[tuple[str, str]]:
+        """What a GET form must carry so that sending it changes nothing else."""
+        site = [] if self.viewer.share_token else [("site", self.viewer.site.name)]
+        return site + [
+            (name, one) for name, values in self._state.items() if name not in without for one in values
+        ]
+
+
+def range_label(query: Query) -> str:
+    first, last = (Period(day, "day").label for day in (query.first, query.last))
+    return first if first == last else f"{first.removesuffix(f' {query.last.year}')} – {last}"
+
+
+def _describe(one: Filter) -> tuple[str, str]:
+    several = len(one.values) > 1
+    test = ("is none of" if several else "is not") if one.negated else ("is any of" if several else "is")
+    return f"{LABELS[one.dimension]} {test}", ", ".join(
+        value_label(one.dimension, value) for value in one.values
+    )

@@ -1,0 +1,53 @@
+from django import forms
+from django.http import HttpResponse, HttpResponseBase, QueryDict
+
+from tallyboard.periods import DAY, Period
+from visits.forms import DayField, parse_day
+from visits.reports.days import DayUsers
+from visits.reports.overview import build_report
+from visits.reports.query_form import parse_query
+from visits.reports.traffic import Traffic
+from visits.views.members import members_context, members_csv
+from visits.views.site_pages import VIEW_USERS, Viewer, site_page
+
+
+class DayForm(forms.Form):
+    date = DayField(label="Day")
+
+
+@site_page()
+def day(viewer: Viewer) -> HttpResponse:
+    form = DayForm({"date": viewer.request.GET.get("date") or viewer.site.calendar.today()})
+    if not form.is_valid():
+        return viewer.render("visits/day.html", "day", {"form": form}, status=400)
+    chosen = form.cleaned_data["date"]
+    query = parse_query(viewer.site, QueryDict(f"from={chosen}&to={chosen}&interval=hour"))
+    report = build_report(Traffic(query), dimensions=())
+    hours = [(point.label.partition(", ")[2], point) for point in report.series]
+    visitors = [point.visitors for point in report.series]
+    context = {
+        "form": form,
+        "heading": f"{chosen:%A} {Period(chosen, 'day').label}",
+        "report": report,
+        "sum_of_hours": None if None in visitors else sum(filter(None, visitors)),
+        "chart": {
+            "title": "Hour",
+            "type": "bar",
+            "labels": [label for label, _ in hours],
+            "unfinished": report.unfinished,
+            "series": [
+                {"label": "Visitors", "values": visitors},
+                {"label": "Pageviews", "values": [point.pageviews for _, point in hours], "muted": True},
+            ],
+        },
+        "previous": viewer.url("day", date=chosen - DAY),
+        "next": viewer.url("day", date=chosen + DAY),
+        **members_context(viewer, DayUsers(viewer.site, [chosen]), viewer.url("day-users-csv", date=chosen)),
+    }
+    return viewer.render("visits/day.html", "day", context)
+
+
+@site_page(VIEW_USERS)
+def users_csv(viewer: Viewer) -> HttpResponseBase:
+    chosen = parse_day(viewer.request.GET.get("date", ""))
+    return members_csv(viewer, f"users-{chosen}", DayUsers(viewer.site, [chosen]))

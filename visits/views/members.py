@@ -1,0 +1,39 @@
+"""Lists of users, as a page of a table or as a file."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.paginator import InvalidPage, Page, Paginator
+from django.http import StreamingHttpResponse
+
+from tallyboard.csv_export import csv_response
+from visits.users import with_accounts
+from visits.views.site_pages import Viewer
+
+PAGE_SIZE = 50
+
+
+def page_of(viewer: Viewer, items: Any) -> tuple[Page, str]:
+    """The page that `?p=` names, or else the first and a message."""
+    paginator = Paginator(items, PAGE_SIZE)
+    try:
+        return paginator.page(viewer.request.GET.get("p") or 1), ""
+    except InvalidPage:
+        return paginator.page(
+            1
+        ), f"The page must be a number from 1 to {paginator.num_pages:,}. This is the first."
+
+
+def members_context(viewer: Viewer, user_ids: Any, csv_url: str) -> dict[str, Any]:
+    """For visits/members.html. `user_ids` has a length and can be sliced."""
+    if not viewer.may_see_users:
+        return {}
+    page, page_error = page_of(viewer, user_ids)
+    members = list(with_accounts(viewer.site, page))
+    return {"members": members, "page": page, "page_error": page_error, "members_csv": csv_url}
+
+
+def members_csv(viewer: Viewer, name: str, user_ids: Iterable[str]) -> StreamingHttpResponse:
+    members = with_accounts(viewer.site, user_ids)
+    rows = ((one.id, one.account.get_username() if one.account else "") for one in members)
+    return csv_response(name, ["user_id", "username"], rows)
