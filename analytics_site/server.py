@@ -1,0 +1,42 @@
+"""gunicorn, run inside this process."""
+
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from django.core.wsgi import get_wsgi_application
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+
+class _GentleArbiter(Arbiter):  # type: ignore[misc]
+    def handle_int(self) -> None:
+        """gunicorn's own Ctrl-C cuts requests short. This one lets them finish and be counted."""
+        self.handle_term()
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, bind: str, workers: int, when_ready: Callable[[str], None]) -> None:
+        self._options = {
+            "bind": bind,
+            "workers": workers,
+            "threads": 4,
+            "loglevel": "warning",
+            "preload_app": True,
+            "graceful_timeout": 20,
+            "control_socket_disable": True,
+            "when_ready": lambda arbiter: when_ready(str(arbiter.LISTENERS[0])),
+            # The terminal sends Ctrl-C to the workers too, and they must wait for the arbiter's word.
+            "post_worker_init": lambda worker: signal.signal(signal.SIGINT, signal.SIG_IGN),
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return get_wsgi_application()
+
+    def run(self) -> None:
+        _GentleArbiter(self).run()

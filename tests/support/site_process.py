@@ -1,0 +1,83 @@
+"""The standalone site in real processes, on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+from tests.support.redis_servers import free_port, wait_until
+from tests.support.traffic import FIREFOX
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class SiteProcess:
+    """`environment` holds the site's variables. Without REDIS_URL it starts its private Redis."""
+
+    def __init__(self, folder, **environment):
+        self.folder, self.port = Path(folder), free_port()
+        self.log = self.folder / "output.log"
+        self.environment = {
+            **os.environ,
+            "DJANGO_SETTINGS_MODULE": "analytics_site.settings",
+            "TALLYBOARD_DATA_DIR": str(self.folder / "data"),
+            **environment,
+        }
+
+    def manage(self, *arguments, check=True):
+        command = [sys.executable, "manage.py", *arguments]
+        done = subprocess.run(
+            command, cwd=ROOT, env=self.environment, capture_output=True, text=True, timeout=120
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def report(self, *arguments):
+        return json.loads(self.manage("report", "--json", *arguments).stdout)
+
+    @contextmanager
+    def running(self, *command):
+        """Yields the process, by default that of `serve`, once it answers. Ends it with SIGTERM."""
+        command = command or ("manage.py", "serve", "--bind", f"127.0.0.1:{self.port}")
+        with self.log.open("w") as log:
+            process = subprocess.Popen(
+                [sys.executable, *command],
+                cwd=ROOT,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+            )
+        try:
+            wait_until(
+                lambda: process.poll() is not None or self.get("/static/tallyboard/icon.svg"), "the site"
+            )
+            assert process.poll() is None, self.log.read_text()
+            yield process
+            process.terminate()
+            process.wait(60)
+        finally:
+            if process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+    def get(self, path="/"):
+        """The status of one request from a browser."""
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
+        try:
+            connection.request("GET", path, headers={"User-Agent": FIREFOX, "Connection": "close"})
+            response = connection.getresponse()
+            response.read()
+            return response.status
+        finally:
+            connection.close()
+
+    def get_many(self, count, path="/"):
+        with ThreadPoolExecutor(6) as pool:
+            return list(pool.map(self.get, [path] * count))
