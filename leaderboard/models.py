@@ -1,0 +1,157 @@
+import re
+from functools import partial
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator
+from django.db import models, transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from leaderboard import stored
+from leaderboard.scores import MAX_DECIMALS
+from tallyboard.conf import get_config
+from tallyboard.errors import NotFound
+from tallyboard.models import ApiToken, Scope
+
+_SLUG = re.compile(r"[-\w]+", re.ASCII)
+
+
+def default_time_zone() -> str:
+    return get_config().time_zone.key
+
+
+def validate_time_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValidationError("Use the name of a time zone, such as Europe/Stockholm or UTC.") from None
+
+
+class Board(models.Model):
+    """A board's rules. Its players and scores are in Redis: see `leaderboard.ranking.Leaderboard`."""
+
+    class Order(models.TextChoices):
+        HIGH = "high", "Highest wins"
+        LOW = "low", "Lowest wins"
+
+    class Operator(models.TextChoices):
+        BEST = "best", "Best score counts"
+        LATEST = "latest", "Latest score counts"
+        SUM = "sum", "Scores add up"
+
+    class Ties(models.TextChoices):
+        COMPETITION = "competition", "Shared rank, then a gap (1, 2, 2, 4)"
+        DENSE = "dense", "Shared rank, no gap (1, 2, 2, 3)"
+        FIRST = "first", "First to reach the score (1, 2, 3, 4)"
+
+    class Display(models.TextChoices):
+        POINTS = "points", "Points"
+        TIME = "time", "A time, given in seconds"
+
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(unique=True, help_text="Names the board in URLs and code. It cannot be changed.")
+    description = models.CharField(max_length=300, blank=True)
+    public = models.BooleanField(
+        default=False, help_text="Anyone may see its players' ids, names, attributes and scores."
+    )
+    players_are_users = models.BooleanField(
+        default=False, help_text="Each player's id is the primary key of a user of this site."
+    )
+
+    order = models.CharField(max_length=20, choices=Order, default=Order.HIGH)
+    operator = models.CharField("repeated scores", max_length=20, choices=Operator, default=Operator.BEST)
+    ties = models.CharField(max_length=20, choices=Ties, default=Ties.COMPETITION)
+    decimals = models.PositiveSmallIntegerField(
+        "decimal places", default=0, validators=[MaxValueValidator(MAX_DECIMALS)]
+    )
+    display = models.CharField("shown as", max_length=20, choices=Display, default=Display.POINTS)
+    min_score = models.DecimalField(
+        "lowest score", max_digits=22, decimal_places=MAX_DECIMALS, null=True, blank=True
+    )
+    max_score = models.DecimalField(
+        "highest score",
+        max_digits=22,
+        decimal_places=MAX_DECIMALS,
+        null=True,
+        blank=True,
+        help_text="The range applies to each new submit, not to a total.",
+    )
+
+    time_zone = models.CharField(max_length=64, default=default_time_zone, validators=[validate_time_zone])
+    monthly = models.BooleanField(default=True)
+    weekly = models.BooleanField(default=True)
+    daily = models.BooleanField(default=True)
+    keep_days = models.PositiveSmallIntegerField(
+        "days to keep past periods",
+        default=90,
+        validators=[MaxValueValidator(400)],
+        help_text="Counted from a period's end. Lowering it deletes older periods.",
+    )
+    rolling_days = models.PositiveSmallIntegerField(
+        default=0,
+        validators=[MaxValueValidator(90)],
+        help_text="Also rank the last so many days, today included. 0 turns that off.",
+    )
+    history_length = models.PositiveSmallIntegerField(
+        default=50,
+        validators=[MaxValueValidator(1000)],
+        help_text="How many of each player's submits to keep. 0 keeps no new ones.",
+    )
+
+    class Meta:
+        ordering = ["name", "slug"]
+        permissions = [
+            ("change_players", "Can add, edit and import players"),
+            ("ban_players", "Can ban and unban players"),
+            ("remove_players", "Can remove players"),
+            ("clear_board", "Can remove all of a board's players at once"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        with transaction.atomic():
+            self._check_stored_scores()
+            super().save(*args, **kwargs)
+            stored.retract_rules(self.slug)
+            # Until the commit, another process can still read the old row and publish that.
+            transaction.on_commit(partial(stored.retract_rules, self.slug))
+
+    def get_absolute_url(self) -> str:
+        return reverse("leaderboard:board", args=[self.slug])
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        """Delete its scores too, and revoke its tokens, which would fit a new board with this slug."""
+        stored.clear(self.slug)
+        scopes = [Scope.BOARD_READ, Scope.BOARD_WRITE]
+        tokens = ApiToken.objects.filter(target=self.slug, scope__in=scopes, revoked_at=None)
+        tokens.update(revoked_at=timezone.now())
+        transaction.on_commit(partial(stored.clear, self.slug))
+        return super().delete(*args, **kwargs)
+
+    def clean(self) -> None:
+        if self.min_score is not None and self.max_score is not None and self.min_score > self.max_score:
+            raise ValidationError({"max_score": "The highest score is below the lowest."})
+        self._check_stored_scores()
+
+    @classmethod
+    def named(cls, slug: str) -> "Board":
+        board = cls.objects.filter(slug=slug).first() if _SLUG.fullmatch(slug) else None
+        if board is None:
+            raise NotFound(f"There is no board {slug[:60]!r}.")
+        return board
+
+    def _check_stored_scores(self) -> None:
+        if self.pk and Board.objects.filter(pk=self.pk).exclude(slug=self.slug).exists():
+            raise ValidationError("A board's slug cannot be changed.")
+        layout = stored.layout(self.slug) if _SLUG.fullmatch(self.slug) else {}
+        conflicts = {
+            rule: f"The stored scores depend on {value!r}. Clear the board first, or make a new one."
+            for rule, value in layout.items()
+            if getattr(self, rule) != value
+        }
+        if conflicts:
+            raise ValidationError(conflicts)
