@@ -1,0 +1,1 @@
+"""Importing web servers' access logs."""
