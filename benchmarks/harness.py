@@ -1,0 +1,117 @@
+"""What the benchmarks share: timing, peers in environments of their own, and rows of results."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = ROOT / "benchmarks" / "peers"
+
+
+@dataclass(frozen=True)
+class Context:
+    """Django is set up, with an empty Redis on loopback and a migrated database."""
+
+    port: int  # Tallyboard uses database 0. Peers may use the others.
+    folder: Path
+    scale: float  # 1 for the stated sizes, less for a quick trial.
+
+    def scaled(self, size: int) -> int:
+        return max(1, round(size * self.scale))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Repeated measurements. The unit is "s" for seconds, "B" for bytes, or any other word."""
+
+    values: Sequence[float]
+    unit: str = "s"
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.values)
+
+    def __str__(self) -> str:
+        steps = {"s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")], "B": [(1e6, "MB"), (1e3, "KB"), (1, "B")]}
+        sizes = steps.get(self.unit, [(1, self.unit)])
+        size, unit = next((step for step in sizes if self.median >= step[0]), sizes[-1])
+        low, middle, high = (
+            _digits(value / size) for value in (min(self.values), self.median, max(self.values))
+        )
+        return f"{middle} {unit}".strip() + (f" ({low}–{high})" if len(self.values) > 1 else "")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A row of the table. `at_least` and `at_most` bound the ratio or, without a peer, our own figure.
+
+    The ratio is the peer's over ours, so 3 is three times faster or smaller. With `ours_over_peer` it is the
+    other way up, for rates and for growth.
+    """
+
+    work: str
+    ours: Sample
+    peer_name: str = ""
+    peer: Sample | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    ours_over_peer: bool = False
+
+    def cells(self) -> list[str]:
+        if self.peer is None:
+            return [self.work, str(self.ours), "", "", self._verdict(self.ours.median, self.ours.unit)]
+        ratio = (
+            self.ours.median / self.peer.median
+            if self.ours_over_peer
+            else self.peer.median / self.ours.median
+        )
+        peer = f"{self.peer_name}: {self.peer}"
+        return [self.work, str(self.ours), peer, f"{_digits(ratio)}×", self._verdict(ratio, "")]
+
+    def _verdict(self, figure: float, unit: str) -> str:
+        if self.at_least is not None:
+            return f"≥ {Sample([self.at_least], unit)}: {'met' if figure >= self.at_least else 'MISSED'}"
+        if self.at_most is not None:
+            return f"≤ {Sample([self.at_most], unit)}: {'met' if figure <= self.at_most else 'MISSED'}"
+        return ""
+
+
+def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1) -> Sample:
+    """Seconds a call, after one call to warm up."""
+    work()
+    seconds = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        for _ in range(calls):
+            work()
+        seconds.append((time.perf_counter() - began) / calls)
+    return Sample(seconds)
+
+
+def peer_python(environment: str) -> Path:
+    """The Python of an environment that holds peers/ENVIRONMENT.txt, made on first use."""
+    requirements, folder = PEERS / f"{environment}.txt", ROOT / ".venv-peers" / environment
+    python, installed = folder / "bin" / "python", folder / "installed.txt"
+    if not installed.exists() or installed.read_text() != requirements.read_text():
+        venv.create(folder, clear=True, with_pip=True)
+        install = [str(python), "-m", "pip", "install", "--quiet", "--requirement", str(requirements)]
+        subprocess.run(install, check=True, stdout=sys.stderr)
+        installed.write_text(requirements.read_text())
+    return python
+
+
+def run_peer(environment: str, script: str, *arguments: object) -> Any:
+    """Run peers/SCRIPT, which may import this module, and return the JSON that it prints."""
+    command = [str(peer_python(environment)), "-m", f"benchmarks.peers.{script}", *map(str, arguments)]
+    return json.loads(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def _digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
