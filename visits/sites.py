@@ -12,11 +12,14 @@ from tallyboard.keys import valid_site_name
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY, Calendar
 from visits.keys import SITES, SiteKeys
 
+SYNTHETIC = "synthetic"
+
 
 @dataclass(frozen=True)
 class Site:
     name: str
     calendar: Calendar
+    is_synthetic: bool = False  # Made-up traffic, whose users are nobody's accounts.
 
     @classmethod
     def open(cls, name: str | None = None) -> "Site":
@@ -26,9 +29,9 @@ class Site:
         """
         config = get_config()
         name = valid_site_name(name or config.site)
-        version, zone = get_redis().hmget(SiteKeys(name).meta, "format", "zone")
+        version, zone, synthetic = get_redis().hmget(SiteKeys(name).meta, "format", "zone", SYNTHETIC)
         require_readable(int(version or FORMAT), f"The site {name!r}")
-        return cls(name, Calendar(ZoneInfo(zone.decode()) if zone else config.time_zone))
+        return cls(name, Calendar(ZoneInfo(zone.decode()) if zone else config.time_zone), bool(synthetic))
 
     @classmethod
     def existing(cls, name: str | None = None) -> "Site":

@@ -24,6 +24,8 @@ class Command(TallyboardCommand):
         if workers < 1:
             raise InvalidInput("--workers must be at least 1.")
         call_command("migrate", interactive=False, verbosity=0)
+        if demo:
+            call_command("fill_demo")
         connections.close_all()  # Workers must not share this process's connections.
         Server(bind, workers, lambda url: self._announce(url, demo)).run()
 

@@ -1,0 +1,1 @@
+"""Synthetic data, so that no page is empty."""

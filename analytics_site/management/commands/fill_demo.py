@@ -1,0 +1,15 @@
+from typing import Any
+
+from analytics_site.demo.traffic import SITE, fill_traffic
+from tallyboard.commands import TallyboardCommand
+from tallyboard.conf import get_config
+from tallyboard.errors import InvalidInput
+
+
+class Command(TallyboardCommand):
+    help = "Fills the site 'demo' and a few boards with synthetic data, up to now."
+
+    def handle(self, **options: Any) -> None:
+        if get_config().site == SITE:
+            raise InvalidInput(f"TALLYBOARD_SITE is {SITE!r}, so real traffic would mix with the demo's.")
+        fill_traffic()
