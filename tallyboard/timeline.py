@@ -86,7 +86,7 @@ class Timeline:
         return deleted
 
     def count(self, topic: str, start: datetime | None = None, end: datetime | None = None) -> int:
-        return get_redis().zlexcount(self.topic_key(topic), *_bounds(start, end))
+        return get_redis().zlexcount(self.topic_key(topic), *id_bounds(start, end))
 
     def page(
         self,
@@ -133,7 +133,7 @@ class Timeline:
         size: int,
         newest_first: bool,
     ) -> list[str]:
-        low, high = _bounds(start, end)
+        low, high = id_bounds(start, end)
         if newest_first:
             high = f"({cursor}" if cursor and cursor < high[1:] else high
             found = get_redis().zrevrangebylex(self.topic_key(topic), high, low, 0, size)
@@ -173,7 +173,7 @@ def _checked(names: list[str]) -> list[str]:
     return names
 
 
-def _bounds(start: datetime | None, end: datetime | None) -> tuple[str, str]:
+def id_bounds(start: datetime | None, end: datetime | None) -> tuple[str, str]:
     low = f"[{max(0, milliseconds(start.timestamp())):013d}" if start else "[0"
     high = f"({min(max(0, milliseconds(end.timestamp())), 10**13 - 1):013d}" if end else "(:"
     return low, high

@@ -1,24 +1,25 @@
-"""Set algebra on bitmaps of users, inside Redis."""
+"""Set algebra on bitmaps of users, inside Redis, in steps that are short for it."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from tallyboard.connection import get_redis, pipeline
-from tallyboard.errors import REDIS_ERRORS
+from tallyboard.connection import get_redis
+from tallyboard.errors import REDIS_ERRORS, TallyboardError
 from tallyboard.scripts import Script
 from visits.keys import SiteKeys
+from visits.users import in_steps
 
 SCRATCH_SECONDS = 120
 
 # BITOP is fast only for up to 16 keys, and only as far as the shortest of them reaches.
 _FAST_KEYS = 16
-_PAGE_BYTES = 4096
-_BITS_OF_BYTE = [tuple(bit for bit in range(8) if byte & 0x80 >> bit) for byte in range(256)]
+_READ_BYTES = 2**20
 
-_bitop = Script(Path(__file__).with_name("bitmaps.lua"))
+_step = Script(Path(__file__).with_name("bitmaps.lua"))
 
 
 class Bitmap(NamedTuple):
@@ -26,27 +27,63 @@ class Bitmap(NamedTuple):
     key: str
 
 
+def bits_at(keys: Iterable[str], number: int) -> list[bool]:
+    """Whether each of one site's bitmaps holds this user."""
+    return [bool(bit) for some in in_steps(keys) for bit in _step(some, ["bits", number])]
+
+
+def read_bitmap(key: str) -> bytes:
+    pages: list[bytes] = []
+    while not pages or len(pages[-1]) == _READ_BYTES:
+        start = len(pages) * _READ_BYTES
+        pages.append(get_redis().getrange(key, start, start + _READ_BYTES - 1))
+    return b"".join(pages)
+
+
 class Workspace:
     """A context manager that owns the scratch keys of one query. They expire if the process dies."""
 
     def __init__(self, keys: SiteKeys) -> None:
         self._keys = keys
-        self._scratch: list[str] = []
+        self._scratch: dict[str, float] = {}  # When each was made.
         self.empty = Bitmap(0, keys.scratch("empty"))
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        if self._scratch:
-            with suppress(*REDIS_ERRORS):
-                get_redis().unlink(*self._scratch)
+    def __exit__(self, error_class: object, *error: object) -> None:
+        with suppress(*REDIS_ERRORS, *([TallyboardError] if error_class else [])):
+            self.keep_only()
+
+    def keep_only(self, *bitmaps: Bitmap) -> None:
+        """Delete the other scratch keys, so that a long loop holds only a few."""
+        oldest = min(self._scratch.values(), default=time.monotonic())
+        if unwanted := self._scratch.keys() - {bitmap.key for bitmap in bitmaps}:
+            self._scratch = {key: made for key, made in self._scratch.items() if key not in unwanted}
+            get_redis().unlink(*unwanted)
+        # An expired key would have been read as an empty set.
+        if time.monotonic() - oldest >= SCRATCH_SECONDS:
+            raise TallyboardError(f"The query took over {SCRATCH_SECONDS} seconds. Ask for a shorter range.")
+
+    def new_key(self) -> str:
+        """Whoever writes it must give it SCRATCH_SECONDS to live, in the same script."""
+        key = self._keys.scratch(secrets.token_hex(8))
+        self._scratch[key] = time.monotonic()
+        return key
 
     def stored(self, keys: Sequence[str]) -> list[Bitmap]:
-        reads = pipeline()
-        for key in keys:
-            reads.strlen(key)
-        return [Bitmap(*pair) for pair in zip(reads.execute(), keys, strict=True)]
+        lengths = [length for some in in_steps(keys) for length in _step(some, ["lengths"])]
+        return list(map(Bitmap, lengths, keys))
+
+    def from_numbers(self, numbers: Iterable[int]) -> Bitmap:
+        bits = bytearray()
+        for number in numbers:
+            if (missing := number // 8 + 1 - len(bits)) > 0:
+                bits += bytes(missing)
+            bits[number // 8] |= 0x80 >> number % 8
+        key = self.new_key()
+        _step([key], ["store", bytes(bits), SCRATCH_SECONDS])
+        return Bitmap(len(bits), key)
 
     def union(self, bitmaps: Iterable[Bitmap]) -> Bitmap:
         return self._reduce("OR", [bitmap for bitmap in bitmaps if bitmap.length])
@@ -55,37 +92,36 @@ class Workspace:
         operands = list(bitmaps)
         return self._reduce("AND", operands) if all(bitmap.length for bitmap in operands) else self.empty
 
-    def symmetric_difference(self, first: Bitmap, second: Bitmap) -> Bitmap:
-        return self._reduce("XOR", [bitmap for bitmap in (first, second) if bitmap.length])
+    def symmetric_difference(self, bitmaps: Iterable[Bitmap]) -> Bitmap:
+        return self._reduce("XOR", [bitmap for bitmap in bitmaps if bitmap.length])
 
     def difference(self, kept: Bitmap, removed: Bitmap) -> Bitmap:
-        # "AND NOT" would lose whatever lies past the end of `removed`.
-        return self.symmetric_difference(kept, self.intersection([kept, removed]))
+        # "AND NOT" would lose whatever lies past the end of `removed`. This is (kept OR removed) XOR removed,
+        # from a copy of `removed`, so that it is right even if a writer changes either meanwhile.
+        if not (kept.length and removed.length):
+            return kept
+        if removed.key not in self._scratch:
+            removed = self._combine("OR", self.new_key(), [removed])
+        either = self.union([kept, removed])
+        return self._combine("XOR", either.key, [either, removed])
 
     def count(self, bitmap: Bitmap) -> int:
         return get_redis().bitcount(bitmap.key) if bitmap.length else 0
 
-    def numbers(self, bitmap: Bitmap, skip: int = 0) -> Iterator[int]:
-        """The set bits in order, read a page at a time."""
-        for start in range(0, bitmap.length, _PAGE_BYTES):
-            page = get_redis().getrange(bitmap.key, start, start + _PAGE_BYTES - 1)
-            if skip >= (size := int.from_bytes(page).bit_count()):
-                skip -= size
-                continue
-            found = [
-                8 * at + bit for at, byte in enumerate(page, start) if byte for bit in _BITS_OF_BYTE[byte]
-            ]
-            yield from found[skip:]
-            skip = 0
+    def overlaps(self, bitmap: Bitmap, others: Iterable[Bitmap]) -> list[int]:
+        """How many users it shares with each of the others."""
+        start = [self._keys.scratch("overlap"), bitmap.key]
+        groups = in_steps((other.key for other in others), _FAST_KEYS)
+        return [count for group in groups for count in _step([*start, *group], ["overlaps"])]
 
     def _reduce(self, operation: str, bitmaps: list[Bitmap]) -> Bitmap:
-        while len(bitmaps) > 1:
-            bitmaps = sorted(bitmaps)
-            groups = [bitmaps[at : at + _FAST_KEYS] for at in range(0, len(bitmaps), _FAST_KEYS)]
-            bitmaps = [self._combine(operation, group) if group[1:] else group[0] for group in groups]
-        return bitmaps[0] if bitmaps else self.empty
+        """Shortest first, so that the keys of each step are of about one length. It needs one scratch key."""
+        result, *rest = sorted(bitmaps) or [self.empty]
+        key = self.new_key() if rest else ""
+        for group in in_steps(rest, _FAST_KEYS - 1):
+            result = self._combine(operation, key, [result, *group])
+        return result
 
-    def _combine(self, operation: str, group: list[Bitmap]) -> Bitmap:
-        key = self._keys.scratch(secrets.token_hex(8))
-        self._scratch.append(key)
-        return Bitmap(_bitop([key, *(bitmap.key for bitmap in group)], [operation, SCRATCH_SECONDS]), key)
+    def _combine(self, operation: str, key: str, operands: list[Bitmap]) -> Bitmap:
+        keys = [key, *(bitmap.key for bitmap in operands)]
+        return Bitmap(_step(keys, ["combine", operation, SCRATCH_SECONDS]), key)

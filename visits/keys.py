@@ -2,10 +2,24 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from tallyboard.keys import PREFIX, namespace
 
 SITES = f"{PREFIX}sites"
+
+
+class SegmentKeys(NamedTuple):
+    members: str
+    expiries: str
+
+
+class CampaignKeys(NamedTuple):
+    received: str
+    unconfirmed: str
+    failed: str
+    times: str
+    reasons: str
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,29 @@ class SiteKeys:
     @property
     def known_users(self) -> str:
         return self("users:known")
+
+    @property
+    def earlier_users(self) -> str:
+        """The users of days whose own bitmaps were pruned, so that they do not seem new when they return."""
+        return self("users:earlier")
+
+    @property
+    def erasing_users(self) -> str:
+        return self("users:erasing")
+
+    @property
+    def segment_names(self) -> str:
+        return self("segments:names")
+
+    def segment(self, name: str) -> SegmentKeys:
+        return SegmentKeys(*(self(f"segments:{part}:{name}") for part in SegmentKeys._fields))
+
+    @property
+    def campaign_names(self) -> str:
+        return self("campaigns:names")
+
+    def campaign(self, name: str) -> CampaignKeys:
+        return CampaignKeys(*(self(f"campaigns:{part}:{name}") for part in CampaignKeys._fields))
 
     @property
     def event_names(self) -> str:

@@ -1,20 +1,29 @@
 """Between users' ids and the dense numbers that bitmaps use."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 
 from tallyboard.connection import get_redis
+from tallyboard.errors import InvalidInput
+from visits.recording.calls import user_text
 from visits.sites import Site
 
 # Its users are synthetic, so their ids must not be looked up among the real accounts.
 DEMO_SITE = "demo"
 
+LIBRARY = Path(__file__).with_name("users_library.lua")
+
 _STEP = 1000
+_PAGE_BYTES = 1024
+_BITS_OF_BYTE = [tuple(bit for bit in range(8) if byte & 0x80 >> bit) for byte in range(256)]
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,17 +32,76 @@ class Member:
     account: Any = None  # None if no account has this id.
 
 
+@dataclass(frozen=True)
+class UserSet:
+    """Users as they were at one moment, at a bit each. Ids are fetched in pages, by order of arrival."""
+
+    site: Site
+    bitmap: bytes = field(repr=False)
+
+    def __len__(self) -> int:
+        return sum(int.from_bytes(page).bit_count() for _, page in self._pages())
+
+    def __iter__(self) -> Iterator[str]:
+        return ids_of(self.site, self.numbers())
+
+    def __getitem__(self, page: slice) -> list[str]:
+        start, stop, _ = page.indices(len(self))
+        return list(ids_of(self.site, islice(self.numbers(skip=start), max(0, stop - start))))
+
+    def page(self, cursor: int, size: int) -> tuple[list[str], int | None]:
+        """Ids and the next cursor, or None at the end. A cursor stays right while users join and leave."""
+        numbers = list(islice((one for one in self.numbers(cursor // 8) if one >= cursor), size + 1))
+        return list(ids_of(self.site, numbers[:size])), numbers[size] if numbers[size:] else None
+
+    def numbers(self, first_byte: int = 0, skip: int = 0) -> Iterator[int]:
+        for start, page in self._pages(first_byte):
+            if skip >= (size := int.from_bytes(page).bit_count()):
+                skip -= size
+                continue
+            found = [
+                8 * at + bit for at, byte in enumerate(page, start) if byte for bit in _BITS_OF_BYTE[byte]
+            ]
+            yield from found[skip:]
+            skip = 0
+
+    def _pages(self, first_byte: int = 0) -> Iterator[tuple[int, bytes]]:
+        starts = range(first_byte, len(self.bitmap), _PAGE_BYTES)
+        return ((start, self.bitmap[start : start + _PAGE_BYTES]) for start in starts)
+
+
+def in_steps(items: Iterable[T], size: int = _STEP) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def number_of(site: Site, user_id: object) -> int | None:
+    """None for someone whom the site does not know."""
+    try:
+        return next(numbers_of(site, [user_text(user_id)]), None)
+    except InvalidInput:
+        return None
+
+
+def numbers_of(site: Site, user_ids: Iterable[str]) -> Iterator[int]:
+    for page in in_steps(user_ids):
+        yield from (int(found) for found in get_redis().hmget(site.keys.user_numbers, page) if found)
+
+
+def numbering_keys(site: Site) -> list[str]:
+    """What `user_number` in users_library.lua takes before the id."""
+    return [site.keys.user_numbers, site.keys.user_ids, site.keys.known_users, site.keys.meta]
+
+
 def ids_of(site: Site, numbers: Iterable[int]) -> Iterator[str]:
     """In the same order, fetched in pages."""
-    remaining = iter(numbers)
-    while page := list(islice(remaining, _STEP)):
+    for page in in_steps(numbers):
         yield from (found.decode() for found in get_redis().hmget(site.keys.user_ids, page) if found)
 
 
 def with_accounts(site: Site, user_ids: Iterable[str]) -> Iterator[Member]:
     """One SQL query for each page of ids."""
-    remaining = iter(user_ids)
-    while page := list(islice(remaining, _STEP)):
+    for page in in_steps(user_ids):
         keys = [] if site.name == DEMO_SITE else [key for key in map(_primary_key, page) if key is not None]
         accounts = {str(user.pk): user for user in get_user_model()._default_manager.filter(pk__in=keys)}
         yield from (Member(user_id, accounts.get(user_id)) for user_id in page)

@@ -105,6 +105,8 @@ local function log_event(day, event, visit)
   local name, fields = event.name, event.fields
   if call('SADD', keys.event_names, name) == 1 and call('SCARD', keys.event_names) > batch.max_event_names then
     call('SREM', keys.event_names, name)
+    call('HINCRBY', keys.meta, 'unlogged_events', 1)
+    call('HSET', keys.meta, 'last_unlogged_event', name)
     return
   end
   local topics = {batch.event_topic .. name}

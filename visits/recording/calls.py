@@ -44,19 +44,20 @@ class Rejected(NamedTuple):
     time: float
 
 
-def timestamp_of(when: datetime | None) -> float:
+def timestamp_of(when: datetime | None, argument: str = "when") -> float:
     if when is None:
         return time()
     if not isinstance(when, datetime) or when.utcoffset() is None:
-        raise InvalidInput(f"`when` must be a datetime with a time zone, not {when!r}.")
+        raise InvalidInput(f"`{argument}` must be a datetime with a time zone, not {when!r}.")
     if not EARLIEST_DAY < when.date() < LATEST_DAY:
-        raise InvalidInput(f"`when` must lie in the years {EARLIEST_DAY.year} to {LATEST_DAY.year}.")
+        raise InvalidInput(f"`{argument}` must lie in the years {EARLIEST_DAY.year} to {LATEST_DAY.year}.")
     return when.timestamp()
 
 
 def user_text(user_id: object) -> str:
-    """A primary key of any type, as it is stored."""
-    text = str(user_id)
+    """A user, or a primary key of any type, as it is stored."""
+    key = getattr(user_id, "pk", user_id)
+    text = "" if key is None else str(key)
     if not 0 < len(text) <= LONGEST_USER_ID or _CONTROL.search(text):
         raise InvalidInput(f"A user id has 1 to {LONGEST_USER_ID} printable characters.")
     return text

@@ -81,7 +81,9 @@ class _DayPart:
             "date": self.day,
             "size": self.size,
             "runs": self.spans,
-            "users": sorted(self.users),
+            "users": sorted(
+                sorted(self.users), key=len
+            ),  # New users are numbered, and so listed, 9 before 10.
             "events": self.events,
             "key": keys.day(self.day),
             "journal_key": keys.journal(self.day),

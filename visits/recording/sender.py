@@ -15,6 +15,7 @@ from tallyboard.errors import TallyboardError
 from tallyboard.formats import require_readable
 from tallyboard.periods import Calendar
 from tallyboard.scripts import Script
+from visits import users
 from visits.hits import Batch
 from visits.index.fold import fold_day
 from visits.keys import SITES
@@ -26,9 +27,7 @@ BATCH_SIZE = 2000
 # Redis keeps a bit for each of a writer's batches. A new name now and then keeps that short.
 _BATCHES_PER_NAME = 2**16
 
-USERS_LIBRARY = Path(__file__).parent.with_name("users_library.lua")
-
-_apply = Script(Path(__file__).with_name("apply.lua"), timeline.LIBRARY, USERS_LIBRARY)
+_apply = Script(Path(__file__).with_name("apply.lua"), timeline.LIBRARY, users.LIBRARY)
 
 
 class Sender:

@@ -1,16 +1,16 @@
 """Unions, intersections and differences of days and hours that the viewer picks."""
 
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from django import forms
 from django.http import HttpResponse, HttpResponseBase, QueryDict
 
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import Period
+from visits.audiences import Audience
 from visits.forms import DayField, parse_day, require_valid
 from visits.index.fold import catch_up
-from visits.reports.days import DayUsers, Mode
 from visits.reports.uniques import Span, count_visitors
 from visits.sites import Site
 from visits.views.members import members_context, members_csv
@@ -18,6 +18,7 @@ from visits.views.site_pages import VIEW_USERS, Viewer, site_page
 
 MAX_PICKS = 750
 
+Mode = Literal["any", "all", "first"]
 MODES: dict[Mode, str] = {"any": "Came on any", "all": "Came on all", "first": "Came only on the first"}
 
 
@@ -72,7 +73,7 @@ def combine(viewer: Viewer) -> HttpResponse:
 def users_csv(viewer: Viewer) -> HttpResponseBase:
     form = CombineForm(viewer.site, viewer.request.GET)
     require_valid(form)
-    users = DayUsers(viewer.site, form.cleaned_data["day"], form.cleaned_data["mode"] or "any")
+    users = _users(viewer.site, form.cleaned_data["day"], form.cleaned_data["mode"] or "any")
     return members_csv(viewer, "users", users)
 
 
@@ -124,11 +125,18 @@ def _results(viewer: Viewer, days: list[date], hours: list[tuple[date, int]], mo
     }
     if days:
         results["modes"] = [
-            (name, label, len(DayUsers(site, days, name)), name == mode) for name, label in MODES.items()
+            (name, label, len(_users(site, days, name)), name == mode) for name, label in MODES.items()
         ]
         csv_url = viewer.url("combine-users-csv", day=days, mode=mode)
-        results |= members_context(viewer, DayUsers(site, days, mode), csv_url)
+        results |= members_context(viewer, _users(site, days, mode), csv_url)
     return results
+
+
+def _users(site: Site, days: list[date], mode: Mode) -> Audience:
+    first, *rest = [Audience.active(day, site=site.name) for day in days] or [Audience.of(site=site.name)]
+    if mode == "first" and rest:
+        return first - Audience.any_of(rest)
+    return (Audience.all_of if mode == "all" else Audience.any_of)([first, *rest])
 
 
 def _day(text: str) -> date:

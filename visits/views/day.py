@@ -2,8 +2,8 @@ from django import forms
 from django.http import HttpResponse, HttpResponseBase, QueryDict
 
 from tallyboard.periods import DAY, Period
+from visits.audiences import Audience
 from visits.forms import DayField, parse_day
-from visits.reports.days import DayUsers
 from visits.reports.overview import build_report
 from visits.reports.query_form import parse_query
 from visits.reports.traffic import Traffic
@@ -42,7 +42,9 @@ def day(viewer: Viewer) -> HttpResponse:
         },
         "previous": viewer.url("day", date=chosen - DAY),
         "next": viewer.url("day", date=chosen + DAY),
-        **members_context(viewer, DayUsers(viewer.site, [chosen]), viewer.url("day-users-csv", date=chosen)),
+        **members_context(
+            viewer, Audience.active(chosen, site=viewer.site.name), viewer.url("day-users-csv", date=chosen)
+        ),
     }
     return viewer.render("visits/day.html", "day", context)
 
@@ -50,4 +52,4 @@ def day(viewer: Viewer) -> HttpResponse:
 @site_page(VIEW_USERS)
 def users_csv(viewer: Viewer) -> HttpResponseBase:
     chosen = parse_day(viewer.request.GET.get("date", ""))
-    return members_csv(viewer, f"users-{chosen}", DayUsers(viewer.site, [chosen]))
+    return members_csv(viewer, f"users-{chosen}", Audience.active(chosen, site=viewer.site.name))

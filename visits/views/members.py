@@ -7,7 +7,8 @@ from django.core.paginator import InvalidPage, Page, Paginator
 from django.http import StreamingHttpResponse
 
 from tallyboard.csv_export import csv_response
-from visits.users import with_accounts
+from visits.audiences import Audience
+from visits.users import UserSet, with_accounts
 from visits.views.site_pages import Viewer
 
 PAGE_SIZE = 50
@@ -24,11 +25,11 @@ def page_of(viewer: Viewer, items: Any) -> tuple[Page, str]:
         ), f"The page must be a number from 1 to {paginator.num_pages:,}. This is the first."
 
 
-def members_context(viewer: Viewer, user_ids: Any, csv_url: str) -> dict[str, Any]:
-    """For visits/members.html. `user_ids` has a length and can be sliced."""
+def members_context(viewer: Viewer, users: Audience | UserSet, csv_url: str) -> dict[str, Any]:
+    """For visits/members.html."""
     if not viewer.may_see_users:
         return {}
-    page, page_error = page_of(viewer, user_ids)
+    page, page_error = page_of(viewer, users.snapshot() if isinstance(users, Audience) else users)
     members = list(with_accounts(viewer.site, page))
     return {"members": members, "page": page, "page_error": page_error, "members_csv": csv_url}
 

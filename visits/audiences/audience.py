@@ -1,0 +1,154 @@
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import reduce
+from operator import and_, or_
+
+from tallyboard.conf import get_config
+from tallyboard.errors import InvalidInput
+from tallyboard.periods import EARLIEST_DAY, LATEST_DAY, each_day
+from visits.audiences.expressions import (
+    Combined,
+    Computed,
+    Expression,
+    InSegment,
+    Operator,
+    Stored,
+    day_keys,
+    keys_before,
+)
+from visits.bitmaps import Workspace, read_bitmap
+from visits.recording.calls import user_text, valid_name
+from visits.segments import Segment
+from visits.sites import Site
+from visits.users import UserSet, number_of, numbers_of
+
+MAX_PARTS = 1000
+MAX_DEPTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """An exact set of users. Combine with `&`, `|`, `-`, `^` and `~`; ask with `len`, `in` and `for`.
+
+    Nothing is read until it is asked, and each question reads afresh. Ranges include both days, which are
+    those of the site's time zone. Without `last`, a range is one day.
+    """
+
+    expression: Expression = field(repr=False)
+    site: str | None = None
+    _parts: int = field(default=1, repr=False)
+    _depth: int = field(default=0, repr=False)
+
+    @classmethod
+    def active(cls, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
+        """Users with a pageview or an event on any day of the range."""
+        days = valid_range(first, last)
+        return cls(Stored(lambda opened: day_keys(opened, *days)), site)
+
+    @classmethod
+    def active_every_day(
+        cls, first: date, last: date | None = None, *, site: str | None = None
+    ) -> "Audience":
+        days = valid_range(first, last)
+        return cls(Stored(lambda opened: list(map(opened.keys.users, each_day(*days))), every=True), site)
+
+    @classmethod
+    def first_seen(cls, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
+        """Users who were active in the range and never before it."""
+        return cls.active(first, last, site=site) - cls(
+            Stored(lambda opened: keys_before(opened, first)), site
+        )
+
+    @classmethod
+    def did(cls, event: str, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
+        name, days = valid_name(event), valid_range(first, last)
+        return cls(Stored(lambda opened: day_keys(opened, *days, name)), site)
+
+    @classmethod
+    def segment(cls, name: str, *, site: str | None = None) -> "Audience":
+        return cls(InSegment(Segment(name, site=site)), site)
+
+    @classmethod
+    def everyone(cls, *, site: str | None = None) -> "Audience":
+        """All known users: those who were ever active, put in a segment or entered in a campaign."""
+        return cls(Stored(lambda opened: [opened.keys.known_users]), site)
+
+    @classmethod
+    def of(cls, *user_ids: object, site: str | None = None) -> "Audience":
+        """Those of these users whom the site knows."""
+        ids = list(map(user_text, user_ids))
+        return cls(Computed(lambda opened, work: work.from_numbers(numbers_of(opened, ids))), site)
+
+    @classmethod
+    def any_of(cls, audiences: Iterable["Audience"]) -> "Audience":
+        return reduce(or_, _at_least_one(audiences))
+
+    @classmethod
+    def all_of(cls, audiences: Iterable["Audience"]) -> "Audience":
+        return reduce(and_, _at_least_one(audiences))
+
+    def __and__(self, other: "Audience") -> "Audience":
+        return self.combine("&", other)
+
+    def __or__(self, other: "Audience") -> "Audience":
+        return self.combine("|", other)
+
+    def __xor__(self, other: "Audience") -> "Audience":
+        return self.combine("^", other)
+
+    def __sub__(self, other: "Audience") -> "Audience":
+        return self.combine("-", other)
+
+    def __invert__(self) -> "Audience":
+        return self.everyone(site=self.site) - self
+
+    def combine(self, operator: Operator, other: "Audience") -> "Audience":
+        if not isinstance(other, Audience):
+            raise TypeError(f"An audience combines with another, not with {type(other).__name__}.")
+        if (self.site or get_config().site) != (other.site or get_config().site):
+            raise InvalidInput("Audiences of different sites cannot be combined.")
+        # A chain of one operator stays flat, however long it is.
+        mine = self.expression
+        earlier = mine.operands if isinstance(mine, Combined) and mine.operator == operator else (mine,)
+        parts, depth = self._parts + other._parts, max(self._depth + (len(earlier) == 1), other._depth + 1)
+        if parts > MAX_PARTS or depth > MAX_DEPTH:
+            raise InvalidInput(f"An audience has at most {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep.")
+        return Audience(Combined(operator, (*earlier, other.expression)), self.site, parts, depth)
+
+    def __len__(self) -> int:
+        site = Site.open(self.site)
+        with Workspace(site.keys) as work:
+            return work.count(self.expression.bitmap(site, work))
+
+    def __contains__(self, user_id: object) -> bool:
+        site = Site.open(self.site)
+        number = number_of(site, user_id)
+        return number is not None and self.expression.has(site, number)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.snapshot())
+
+    def snapshot(self) -> UserSet:
+        """The users as they are now, to count, slice and iterate without asking again."""
+        site = Site.open(self.site)
+        with Workspace(site.keys) as work:
+            return UserSet(site, read_bitmap(self.expression.bitmap(site, work).key))
+
+
+def valid_range(first: date, last: date | None) -> tuple[date, date]:
+    last = first if last is None else last
+    for day in (first, last):
+        if not isinstance(day, date) or isinstance(day, datetime):
+            raise InvalidInput(f"A range is made of dates, not {day!r}.")
+    if last < first:
+        raise InvalidInput(f"The last day, {last}, is before the first, {first}.")
+    # `date.min` and `date.max` stand for an open end.
+    first, last = (min(max(day, EARLIEST_DAY), LATEST_DAY) for day in (first, last))
+    return first, last
+
+
+def _at_least_one(audiences: Iterable[Audience]) -> list[Audience]:
+    if found := list(audiences):
+        return found
+    raise InvalidInput("Give at least one audience.")

@@ -1,0 +1,53 @@
+"""What segments and campaigns have in common: a name within a site, and an index of those names."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Self
+
+from tallyboard.connection import get_redis
+from tallyboard.scripts import Script
+from visits.keys import SITES
+from visits.recording.calls import valid_name
+from visits.sites import Site
+
+_delete = Script(Path(__file__).with_name("named_delete.lua"))
+
+
+@dataclass(frozen=True)
+class Named(ABC):
+    """Making one does no I/O, and using one needs no SQL. Its first write creates it."""
+
+    name: str
+    site: str | None = field(default=None, kw_only=True)
+
+    noun: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        valid_name(self.name, f"A {self.noun}'s name")
+
+    @classmethod
+    def all(cls, site: str | None = None) -> list[Self]:
+        names = get_redis().smembers(cls._index(Site.open(site)))
+        return [cls(name.decode(), site=site) for name in sorted(names)]
+
+    def exists(self) -> bool:
+        return bool(get_redis().sismember(self._index(Site.open(self.site)), self.name))
+
+    def create(self) -> Self:
+        """List it while it is still empty. Harmless if it exists."""
+        site = Site.open(self.site)
+        get_redis().sadd(SITES, site.name)
+        get_redis().sadd(self._index(site), self.name)
+        return self
+
+    def delete(self) -> None:
+        site = Site.open(self.site)
+        _delete([self._index(site), *self.keys(site)], [self.name])
+
+    @abstractmethod
+    def keys(self, site: Site) -> tuple[str, ...]: ...
+
+    @staticmethod
+    @abstractmethod
+    def _index(site: Site) -> str: ...

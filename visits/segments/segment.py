@@ -1,0 +1,118 @@
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import orjson
+
+from tallyboard.connection import get_redis, pipeline
+from tallyboard.errors import InvalidInput
+from tallyboard.scripts import Script
+from visits import users
+from visits.bitmaps import read_bitmap
+from visits.keys import SegmentKeys
+from visits.named import Named
+from visits.recording.calls import timestamp_of, user_text
+from visits.sites import Site
+
+MAX_DAYS = 36_500
+
+Expiry = datetime | timedelta | None
+
+_STEP = 1000
+_add = Script(Path(__file__).with_name("add.lua"), users.LIBRARY)
+_remove = Script(Path(__file__).with_name("remove.lua"))
+
+
+class Segment(Named):
+    """A named set of users, each of whom may expire. It is a bitmap, and a sorted set of the expiries."""
+
+    noun = "segment"
+
+    def add(self, *user_ids: object, expires: Expiry = None) -> int:
+        """Add users, or replace their expiry. Returns how many were not members before."""
+        return self.update(user_ids, expires=expires)
+
+    def update(self, user_ids: Iterable[object], *, expires: Expiry = None) -> int:
+        """Like `add`, for any number of users, such as an audience. A list is checked whole first."""
+        if isinstance(user_ids, str):
+            raise InvalidInput("`update` takes several user ids. For one, use `add`.")
+        checked = map(user_text, user_ids)
+        ids = list(checked) if isinstance(user_ids, list | tuple | set | frozenset) else checked
+        score = _score(expires)
+        return self._write((user_id, score) for user_id in ids)
+
+    def update_each(self, members: Iterable[tuple[object, Expiry]]) -> int:
+        """Like `update`, with an expiry for each user."""
+        return self._write([(user_text(user_id), _score(expires)) for user_id, expires in members])
+
+    def remove(self, *user_ids: object) -> int:
+        """Returns how many were members."""
+        site = Site.open(self.site)
+        self.prune(site)
+        return self.remove_numbers(site, users.numbers_of(site, list(map(user_text, user_ids))))
+
+    def expiries(self, user_ids: Sequence[object]) -> dict[str, datetime]:
+        """When these members leave. Those who stay for good are left out."""
+        site = Site.open(self.site)
+        found: dict[str, float | None] = {}
+        for page in users.in_steps(map(user_text, user_ids)):
+            numbers = [number or b"" for number in get_redis().hmget(site.keys.user_numbers, page)]
+            found |= dict(zip(page, get_redis().zmscore(self.keys(site).expiries, numbers), strict=True))
+        now = time.time()
+        return {user: datetime.fromtimestamp(end, UTC) for user, end in found.items() if end and end > now}
+
+    def __contains__(self, user_id: object) -> bool:
+        site = Site.open(self.site)
+        number = users.number_of(site, user_id)
+        return number is not None and self.has_number(site, number)
+
+    def __len__(self) -> int:
+        return get_redis().bitcount(self.prune(Site.open(self.site)))
+
+    def __iter__(self) -> Iterator[str]:
+        site = Site.open(self.site)
+        return iter(users.UserSet(site, read_bitmap(self.prune(site))))
+
+    def has_number(self, site: Site, number: int) -> bool:
+        keys = self.keys(site)
+        # In this order, a member who is pruned between the two reads is not taken for one without expiry.
+        expires, is_listed = pipeline().zscore(keys.expiries, number).getbit(keys.members, number).execute()
+        return bool(is_listed) and (expires is None or expires > time.time())
+
+    def remove_numbers(self, site: Site, numbers: Iterable[int]) -> int:
+        return sum(_remove(self.keys(site), [0, 0, *page]) for page in users.in_steps(numbers))
+
+    def prune(self, site: Site) -> str:
+        """Drop the members who have expired, and return the key of the bitmap."""
+        while _remove(self.keys(site), [time.time(), _STEP]) == _STEP:
+            pass
+        return self.keys(site).members
+
+    def keys(self, site: Site) -> SegmentKeys:
+        return site.keys.segment(self.name)
+
+    @staticmethod
+    def _index(site: Site) -> str:
+        return site.keys.segment_names
+
+    def _write(self, members: Iterable[tuple[str, str]]) -> int:
+        site, total = Site.open(self.site), 0
+        keys = [*users.numbering_keys(site), self._index(site), *self.keys(site)]
+        for page in users.in_steps(members, _STEP):
+            entries = orjson.dumps([text for member in page for text in member])
+            added, is_new = _add(keys, [self.name, time.time(), entries])
+            total += added
+            if is_new:
+                self.create()
+        return total
+
+
+def _score(expires: Expiry) -> str:
+    if expires is None:
+        return ""
+    if not isinstance(expires, timedelta):
+        return repr(timestamp_of(expires, "expires"))
+    if not timedelta() < expires <= timedelta(days=MAX_DAYS):
+        raise InvalidInput(f"`expires` must be longer than nothing, and at most {MAX_DAYS:,} days.")
+    return repr(time.time() + expires.total_seconds())
