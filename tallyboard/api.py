@@ -9,6 +9,7 @@ from django.urls import URLPattern, URLResolver, path
 from django.views.decorators.cache import never_cache
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthorizationError, Throttled
+from ninja.responses import Response
 from ninja.security import HttpBearer
 
 from tallyboard.access import describe_failure
@@ -72,8 +73,14 @@ def make_api(title: str, description: str, urls_namespace: str) -> NinjaAPI:
 
 def api_path(route: str, api: NinjaAPI) -> URLResolver:
     """Mount an API so that neither LoginRequiredMiddleware nor a site-wide cache gets in its way."""
+
+    def schema(request: HttpRequest) -> HttpResponse:
+        # django-ninja's own view reverses its namespace, which fails inside an app's.
+        return Response(api.get_openapi_schema(path_prefix=request.path.removesuffix("openapi.json")))
+
     patterns, app_name, urls_namespace = api.urls
     for pattern in patterns:
         if isinstance(pattern, URLPattern):
-            pattern.callback = login_not_required(never_cache(pattern.callback))
+            view = schema if pattern.name == "openapi-json" else pattern.callback
+            pattern.callback = login_not_required(never_cache(view))
     return path(route, (patterns, app_name, urls_namespace))
