@@ -1,11 +1,13 @@
 from django.contrib import admin
+from django.templatetags.static import static
 from django.urls import include, path
-from django.views.generic import TemplateView
+from django.views.generic import RedirectView, TemplateView
 
 admin.site.site_header = admin.site.site_title = "Tallyboard admin"
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="analytics_site/home.html"), name="home"),
+    path("favicon.ico", RedirectView.as_view(url=static("tallyboard/icon.svg"))),
     path("analytics/", include("visits.urls")),
     path("boards/", include("leaderboard.urls")),
     path("admin/", admin.site.urls),

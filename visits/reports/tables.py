@@ -71,7 +71,7 @@ def build_table(traffic: Traffic, name: str, search: str = "", limit: int | None
 
 def _columns_and_rows(traffic: Traffic, name: str, limit: int | None) -> tuple[list[str], Rows | None]:
     if name in LABELS:
-        fields = ["visits", "share", "pageviews"] if name == "page" else ["visits", "share"]
+        fields = ["visits", "share", *(["pageviews"] if name == "page" and not traffic.query.filters else [])]
         found = breakdown(traffic, name, limit)
         return [name, *fields], [[row.value, *(getattr(row, field) for field in fields)] for row in found]
     if name in SERVER_TABLES:
