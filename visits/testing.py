@@ -1,0 +1,67 @@
+"""For your project's own tests."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from unittest import mock
+
+import orjson
+from django.conf import settings
+from django.test import override_settings
+
+from tallyboard.conf import get_config
+from visits.hits import LEFT_OUT, Batch
+from visits.recording.calls import PROPERTY_PREFIX
+from visits.recording.intake import Intake, Queued
+from visits.recording.writer import writer
+
+__all__ = ["Captured", "Event", "Pageview", "capture"]
+
+
+class Pageview(NamedTuple):
+    page: str
+    user_id: str | None
+
+
+class Event(NamedTuple):
+    name: str
+    user_id: str | None
+    properties: dict[str, Any]
+
+
+@dataclass
+class Captured:
+    pageviews: list[Pageview] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # The reasons, such as "Bots".
+
+
+@contextmanager
+def capture() -> Iterator[Captured]:
+    """Collect what would have been counted, with no Redis and no thread. It is filled when the block ends.
+
+    It works even when ENABLED is False.
+    """
+    captured = Captured()
+    queued: list[Queued] = []
+    with (
+        override_settings(TALLYBOARD={**getattr(settings, "TALLYBOARD", {}), "ENABLED": True}),
+        mock.patch.multiple(writer, put=queued.append, put_waiting=queued.append),
+    ):
+        yield captured
+        intake, batch = Intake(get_config()), Batch(get_config().site, "", 0)
+        for item in queued:
+            intake.add(batch, item)
+
+    captured.left_out += (reason for _, table, reason, _ in batch.tallies.elements() if table == LEFT_OUT)
+    for hit in batch.hits:
+        if hit.event:
+            fields = iter(hit.properties or ())
+            properties = {
+                name.removeprefix(PROPERTY_PREFIX): orjson.loads(value)
+                for name, value in zip(fields, fields, strict=True)
+            }
+            captured.events.append(Event(hit.event, hit.user or None, properties))
+        else:
+            captured.pageviews.append(Pageview(hit.page, hit.user or None))
