@@ -1,7 +1,7 @@
-from typing import Annotated, Any
+from typing import Any
 
 from django.http import HttpRequest
-from ninja import Query, Router
+from ninja import Query, Router, Schema
 from pydantic import Field
 
 from tallyboard.api import TokenAuth
@@ -36,7 +36,15 @@ _QUERY = [
 ]
 _KNOWN = {parameter["name"] for parameter in _QUERY}
 
-Limit = Annotated[int, Field(ge=1, le=MAX_ROWS, description="The most rows in a list.")]
+
+class Top(Schema):
+    limit: int = Field(TOP_ROWS, ge=1, le=MAX_ROWS, description="The most rows in each breakdown.")
+
+
+class Slice(Schema):
+    search: str = Field("", description="Text that the first column must contain.")
+    limit: int = Field(100, ge=1, le=MAX_ROWS, description="The most rows.")
+    offset: int = Field(0, ge=0, le=10**9, description="Rows to skip.")
 
 
 def _traffic(request: HttpRequest, site: str, *others: str) -> Traffic:
@@ -48,9 +56,9 @@ def _traffic(request: HttpRequest, site: str, *others: str) -> Traffic:
 
 
 @router.get("/{site}/report", response=Report, openapi_extra={"parameters": _QUERY})
-def report(request: HttpRequest, site: str, limit: Query[Limit] = TOP_ROWS) -> Report:
+def report(request: HttpRequest, site: str, top: Query[Top]) -> Report:
     """Totals, days, the chart's series and the top of every breakdown."""
-    return build_report(_traffic(request, site, "limit"), limit=limit)
+    return build_report(_traffic(request, site, *Top.model_fields), limit=top.limit)
 
 
 @router.get(
@@ -59,16 +67,11 @@ def report(request: HttpRequest, site: str, limit: Query[Limit] = TOP_ROWS) -> R
     description=f"One table, ranked. The names are {', '.join(TABLE_NAMES)}.",
     openapi_extra={"parameters": _QUERY},
 )
-def table(
-    request: HttpRequest,
-    site: str,
-    name: str,
-    search: Query[Annotated[str, Field(description="Text that the first column must contain.")]] = "",
-    limit: Query[Limit] = 100,
-    offset: Query[Annotated[int, Field(ge=0, le=10**9, description="Rows to skip.")]] = 0,
-) -> Table:
-    found = build_table(_traffic(request, site, "search", "limit", "offset"), name, search, offset + limit)
-    return found.model_copy(update={"rows": found.rows and found.rows[offset:]})
+def table(request: HttpRequest, site: str, name: str, rows: Query[Slice]) -> Table:
+    found = build_table(
+        _traffic(request, site, *Slice.model_fields), name, rows.search, rows.offset + rows.limit
+    )
+    return found.model_copy(update={"rows": found.rows and found.rows[rows.offset :]})
 
 
 @router.get("/{site}/live", response=Live)
