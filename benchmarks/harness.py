@@ -1,12 +1,14 @@
 """What the benchmarks share: timing, peers in environments of their own, and rows of results."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 import venv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,9 +85,10 @@ class Result:
         return ""
 
 
-def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1) -> Sample:
-    """Seconds a call, after one call to warm up."""
-    work()
+def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1, warm_up: bool = True) -> Sample:
+    """Seconds a call."""
+    if warm_up:
+        work()
     seconds = []
     for _ in range(rounds):
         began = time.perf_counter()
@@ -93,6 +96,31 @@ def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1) -> Samp
             work()
         seconds.append((time.perf_counter() - began) / calls)
     return Sample(seconds)
+
+
+class Stopwatch:
+    """Seconds for each item of each round: on the clock, and of CPU in this process and Redis together."""
+
+    def __init__(self, redis: Any) -> None:
+        self._redis = redis
+        self.elapsed: list[float] = []
+        self.cpu: list[float] = []
+
+    @contextmanager
+    def round(self, items: int) -> Iterator[None]:
+        cpu, began = self._cpu_so_far(), time.perf_counter()
+        yield
+        self.elapsed.append((time.perf_counter() - began) / items)
+        self.cpu.append((self._cpu_so_far() - cpu) / items)
+
+    def _cpu_so_far(self) -> float:
+        used = self._redis.info("cpu")
+        return time.process_time() + used["used_cpu_user"] + used["used_cpu_sys"]
+
+
+def require_program(name: str) -> None:
+    if not shutil.which(name):
+        sys.exit(f"This benchmark needs {name}: apt-get install {name}, or brew install {name}.")
 
 
 def peer_python(environment: str) -> Path:

@@ -1,0 +1,1 @@
+"""A Django project with one trivial view, tracked by whichever product the variable TRACKER names."""
