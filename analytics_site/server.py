@@ -8,6 +8,14 @@ from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
+from visits.recording.writer import writer
+
+
+def _prepare_worker(worker: Any) -> None:
+    # The terminal sends Ctrl-C to the workers too, and they must wait for the arbiter's word.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    writer.start()  # So that the spool is replayed, and retention applied, even if no request comes.
+
 
 class _GentleArbiter(Arbiter):  # type: ignore[misc]
     def handle_int(self) -> None:
@@ -26,8 +34,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 20,
             "control_socket_disable": True,
             "when_ready": lambda arbiter: when_ready(str(arbiter.LISTENERS[0])),
-            # The terminal sends Ctrl-C to the workers too, and they must wait for the arbiter's word.
-            "post_worker_init": lambda worker: signal.signal(signal.SIGINT, signal.SIG_IGN),
+            "post_worker_init": _prepare_worker,
         }
         super().__init__()
 

@@ -8,3 +8,6 @@ class VisitsConfig(AppConfig):
 
     def ready(self) -> None:
         from visits import checks  # noqa: F401
+        from visits.recording import shutdown
+
+        shutdown.install()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tallyboard.keys import PREFIX, namespace
 
 SITES = f"{PREFIX}sites"
+WRITERS = f"{PREFIX}writers"
 
 
 class SegmentKeys(NamedTuple):

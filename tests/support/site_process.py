@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
@@ -14,6 +15,7 @@ from tests.support.redis_servers import free_port, wait_until
 from tests.support.traffic import FIREFOX
 
 ROOT = Path(__file__).resolve().parents[2]
+_STATIC_FILE = "/static/tallyboard/icon.svg"
 
 
 class SiteProcess:
@@ -41,7 +43,7 @@ class SiteProcess:
         return json.loads(self.manage("report", "--json", *arguments).stdout)
 
     @contextmanager
-    def running(self, *command):
+    def running(self, *command, probe=True):
         """Yields the process, by default that of `serve`, once it answers. Ends it with SIGTERM."""
         command = command or ("manage.py", "serve", "--bind", f"127.0.0.1:{self.port}")
         with self.log.open("w") as log:
@@ -54,9 +56,8 @@ class SiteProcess:
                 process_group=0,
             )
         try:
-            wait_until(
-                lambda: process.poll() is not None or self.get("/static/tallyboard/icon.svg"), "the site"
-            )
+            if probe:
+                wait_until(lambda: process.poll() is not None or self.get(_STATIC_FILE), "the site")
             assert process.poll() is None, self.log.read_text()
             yield process
             process.terminate()
@@ -67,11 +68,26 @@ class SiteProcess:
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
 
-    def get(self, path="/"):
+    def gunicorn(self, *options):
+        bind = f"127.0.0.1:{self.port}"
+        return self.running(
+            "-m", "gunicorn", "analytics_site.wsgi", "--no-control-socket", "-b", bind, *options
+        )
+
+    def uvicorn(self, *options):
+        application = "analytics_site.asgi:application"
+        return self.running(
+            "-m", "uvicorn", application, "--no-access-log", "--port", str(self.port), *options
+        )
+
+    def spooled(self):
+        return b"".join(path.read_bytes() for path in (self.folder / "data" / "spool").glob("*"))
+
+    def get(self, path="/", **headers):
         """The status of one request from a browser."""
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
         try:
-            connection.request("GET", path, headers={"User-Agent": FIREFOX, "Connection": "close"})
+            connection.request("GET", path, headers={"User-Agent": FIREFOX, "Connection": "close", **headers})
             response = connection.getresponse()
             response.read()
             return response.status
@@ -81,3 +97,24 @@ class SiteProcess:
     def get_many(self, count, path="/"):
         with ThreadPoolExecutor(6) as pool:
             return list(pool.map(self.get, [path] * count))
+
+    @contextmanager
+    def under_load(self, most=50_000):
+        """Yields the statuses so far, of requests that go on until the block ends. None is no answer."""
+        statuses, ended = [], threading.Event()
+
+        def browse():
+            while len(statuses) < most and not ended.wait(0.004):
+                try:
+                    statuses.append(self.get())
+                except OSError:
+                    statuses.append(None)
+
+        with ThreadPoolExecutor(3) as pool:
+            browsers = [pool.submit(browse) for _ in range(3)]
+            try:
+                yield statuses
+            finally:
+                ended.set()
+            for browser in browsers:
+                browser.result()

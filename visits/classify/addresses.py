@@ -5,6 +5,8 @@ from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 
+from tallyboard.conf import Config
+
 Networks = Iterable[IPv4Network | IPv6Network]
 
 
@@ -50,3 +52,9 @@ def client_address(peer: str, forwarded: str, proxies: int | tuple[IPv4Network |
         address = canonical(chain.pop())
         trusted = _is_proxy(address, proxies)
     return address
+
+
+def visitor_address(config: Config, peer: str, forwarded: str) -> str:
+    if config.address_header:
+        return canonical((forwarded or peer).rpartition(",")[2])
+    return client_address(peer, forwarded, config.trusted_proxies)

@@ -9,7 +9,7 @@ from tallyboard.conf import Config
 from visits import timing
 from visits.classify import countries
 from visits.classify.accounts import Accounts
-from visits.classify.addresses import canonical, client_address
+from visits.classify.addresses import visitor_address
 from visits.classify.agents import LONGEST_AGENT, classify_agent
 from visits.classify.classifier import Classifier, Place, Reason, Sighting
 from visits.classify.paths import LONGEST_PATH, looks_like_page
@@ -97,10 +97,7 @@ class Intake:
 
     def _sighting(self, time: float, place: Place, user: Any, headers: Headers) -> Sighting:
         peer, forwarded, agent, referrer, query, host, country = headers[:7]
-        if self.config.address_header:
-            address = canonical((forwarded or peer or "").rpartition(",")[2])
-        else:
-            address = client_address(peer or "", forwarded or "", self.config.trusted_proxies)
+        address = visitor_address(self.config, peer or "", forwarded or "")
         country = countries.from_header(country) if country else ""
         account = self._accounts.find(user)
         return Sighting(

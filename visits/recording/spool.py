@@ -10,97 +10,118 @@ import os
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import orjson
 
+from tallyboard.conf import Config
+from tallyboard.errors import NewerFormat
 from tallyboard.formats import FORMAT, require_readable
 from visits.hits import Batch, Hit
 
 logger = logging.getLogger("tallyboard")
 
-_FILE_SECONDS = 60
+# Well below a visit's idle time, so that files are replayed nearly in order.
+_FILE_SECONDS = 600
 _FILE_BYTES = 4_000_000
 
 
 class Spool:
-    def __init__(self, data_dir: Path, megabytes: float) -> None:
-        self.folder = data_dir / "spool"
-        self.set_aside_folder = data_dir / "set-aside"
-        self._capacity = megabytes * 1_000_000
+    def __init__(self, config: Config) -> None:
+        self.folder = config.data_dir / "spool"
+        self.set_aside_folder = config.data_dir / "set-aside"
+        self.capacity = int(config.spool_megabytes * 1_000_000)
         self._current: Path | None = None
         self._current_until = 0.0
 
-    def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*.jsonl"))
-
-    def size(self) -> int:
-        total = 0
-        for path in self.files():
-            with suppress(FileNotFoundError):
-                total += path.stat().st_size
-        return total
-
-    def append(self, batch: Batch) -> None:
+    def append(self, batch: Batch, past_the_bound: bool = False) -> None:
         """Raises OSError if the spool is full or cannot be written."""
         line = _encode(batch)
-        if self.size() + len(line) > self._capacity:
+        if not past_the_bound and size_of(self.folder) + len(line) > self.capacity:
             raise OSError("the spool is full")
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         while True:
             if self._current is None or time.time() > self._current_until:
-                self._current = self.folder / f"{time.time():.3f}-{secrets.token_hex(4)}.jsonl"
-                self._current_until = time.time() + _FILE_SECONDS
+                self._current, self._current_until = _new_path(self.folder), time.time() + _FILE_SECONDS
             path, self._current = self._current, None  # After a failed write, the file's end is not trusted.
-            with path.open("ab") as file:
-                if _claim(file):
+            with _claim(path, "ab") as file:
+                if file:
                     file.write(line)
                     file.flush()
+                    os.fsync(file)
                     self._current = path if file.tell() < _FILE_BYTES else None
                     return
 
-    def replay_oldest(self, deliver: Callable[[Batch], None]) -> bool:
-        """Deliver one file and delete it. Returns whether there was one. An error leaves it in place."""
-        for path in self.files():
-            with suppress(FileNotFoundError), path.open("rb") as file:
-                if _claim(file):
+    def replay(self, deliver: Callable[[Batch], None]) -> None:
+        """Deliver and delete each file that no one else is using. An error leaves its file in place."""
+        for path in files_in(self.folder):
+            with suppress(FileNotFoundError, PermissionError), _claim(path, "rb") as file:
+                if file:
                     for line in file:
                         if batch := self._read(line):
                             deliver(batch)
                     path.unlink()
-                    return True
-        return False
 
-    def set_aside(self, batch: Batch) -> None:
-        self._keep(_encode(batch))
+    def set_aside(self, batch: Batch, cause: Exception) -> None:
+        self._keep(_encode(batch), cause)
 
     def _read(self, line: bytes) -> Batch | None:
         try:
             stored = orjson.loads(line)
-            require_readable(stored["format"], "A spool file")
+            require_readable(stored["format"], "It")
             tallies = Counter({tuple(tally): count for *tally, count in stored["tallies"]})
             hits = [Hit(*hit) for hit in stored["hits"]]
             return Batch(stored["site"], stored["writer"], stored["number"], hits, tallies)
-        except (ValueError, TypeError, KeyError):
-            self._keep(line)
+        except (ValueError, TypeError, KeyError, NewerFormat) as error:
+            self._keep(line, error)
             return None
 
-    def _keep(self, line: bytes) -> None:
-        self.set_aside_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = self.set_aside_folder / f"{time.time():.3f}-{secrets.token_hex(4)}.jsonl"
-        path.write_bytes(line)
-        logger.error("A batch could not be used, and was set aside as %s.", path)
+    def _keep(self, line: bytes, cause: Exception) -> None:
+        why = str(cause) if isinstance(cause, NewerFormat) else f"The cause was {type(cause).__name__}."
+        try:
+            if size_of(self.set_aside_folder) + len(line) > self.capacity:
+                raise OSError("the folder is full")
+            path = _new_path(self.set_aside_folder)
+            path.write_bytes(line)
+        except OSError as error:
+            logger.error("A batch could not be used, nor set aside: %s. %s", error, why)
+        else:
+            logger.error("A batch could not be used, and was set aside as %s. %s", path, why)
 
 
-def _claim(file: IO[bytes]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return os.fstat(file.fileno()).st_nlink > 0
+def files_in(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(folder.glob("*.jsonl"))
+
+
+def size_of(folder: Path) -> int:
+    total = 0
+    for path in files_in(folder):
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size
+    return total
+
+
+def _new_path(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / f"{time.time():.3f}-{secrets.token_hex(4)}.jsonl"
+
+
+@contextmanager
+def _claim(path: Path, mode: str) -> Iterator[IO[bytes] | None]:
+    """The open file, or None if someone else has it or has just deleted it."""
+    with path.open(mode) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            yield None
+            return
+        try:
+            yield file if os.fstat(file.fileno()).st_nlink else None
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # Closing is not enough if the process has forked meanwhile.
 
 
 def _encode(batch: Batch) -> bytes:

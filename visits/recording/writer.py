@@ -1,26 +1,30 @@
-"""The queue that requests append to, and the thread that empties it."""
+"""The queue that requests append to, and the two threads behind it.
 
-import atexit
+One empties the queue. The other does whatever may take long: replaying the spool, and housekeeping.
+"""
+
 import logging
 import os
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connections
 
 from tallyboard.conf import Config, get_config
-from tallyboard.errors import REDIS_ERRORS, NewerFormat
 from visits import housekeeping
 from visits.hits import LEFT_OUT, Batch
 from visits.recording.calls import Call
 from visits.recording.intake import Intake, Queued
+from visits.recording.outbox import DROPPED, OUTAGES, UNREADABLE, Outbox
 from visits.recording.sender import BATCH_SIZE, Sender
-from visits.recording.spool import Spool
+from visits.recording.status import Reporter
 
 logger = logging.getLogger("tallyboard")
 
-_RETRY_SECONDS = 2
 _HOUSEKEEPING_SECONDS = 60
 
 
@@ -29,95 +33,122 @@ class Writer:
         self.reset()
 
     def reset(self) -> None:
-        """Start afresh. After a fork, the parent's hits are the parent's to write, and its thread is gone."""
+        """Start afresh. After a fork, the parent writes its own hits, and its threads are gone."""
         self.queue: deque[Queued] = deque()
-        self._capacity = 0  # No room until the thread runs, so that `put` needs only one test.
-        self._dropped = 0
-        self._retry_at = 0.0
-        self._starting = threading.Lock()
+        self.dropped = 0  # Those not yet noted in a batch.
+        self.reporter = Reporter()
+        self._capacity = 0  # No room until the threads run, so that `put` needs only one test.
+        self._is_closing = False
+        self._is_dropping = False
+        self._counting = threading.Lock()
         self._draining = threading.Lock()
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
         self._config: Config | None = None
         self._sender = Sender()
+        self._tidy_at = time.monotonic() + _HOUSEKEEPING_SECONDS
 
     def put(self, item: Queued) -> None:
         """Never waits. If the queue is full, the item is dropped and the drop is counted."""
-        if len(self.queue) < self._capacity or self._start():
+        if len(self.queue) < self._capacity:
             self.queue.append(item)
+            if self._is_closing:
+                self.write_through()
+        elif self._capacity:
+            with self._counting:
+                self.dropped += 1
         else:
-            with self._starting:
-                self._dropped += 1
+            self.start()
+            self.put(item)
 
     def put_waiting(self, item: Queued) -> None:
         """For loops outside a request, which can outrun the thread and had rather wait than lose hits."""
         if len(self.queue) >= self._capacity > 0:
-            self.flush()
+            self._drain()
         self.put(item)
+
+    def start(self) -> None:
+        with self._counting:
+            if not self._threads:
+                self._threads = [
+                    threading.Thread(target=self._repeat, args=[job], name=f"tallyboard-{name}", daemon=True)
+                    for name, job in (("writer", self._drain), ("upkeep", self._keep_up))
+                ]
+                for thread in self._threads:
+                    thread.start()
+            self._capacity = get_config().queue_size
 
     def flush(self) -> None:
         """Return when everything queued so far is in Redis or in the spool."""
-        self._retry_at = 0.0
         self._drain()
-        while self._replay():
-            pass
+        self._outbox.replay()
 
-    def _start(self) -> bool:
-        """Start the thread if this process has none yet, and say whether there is room."""
-        with self._starting:
-            if self._thread is None:
-                thread = threading.Thread(target=self._run, name="tallyboard-writer", daemon=True)
-                self._thread = thread
-                thread.start()
-                self._capacity = get_config().queue_size
-        return len(self.queue) < self._capacity
+    def write_through(self) -> None:
+        """Write what is queued, and from now on each hit as it comes: the process may end without notice."""
+        self._is_closing = True
+        # In a thread, because Django refuses to look up a session from within an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(self.finish)
+            pool.submit(connections.close_all)
 
-    def _run(self) -> None:
-        tidy_at = time.monotonic() + _HOUSEKEEPING_SECONDS
+    def finish(self) -> None:
+        """Leave nothing in memory, not even the count of what a full spool turned away."""
+        if not self._threads:
+            return
+        self._drain()
+        with self._draining, suppress(OSError):
+            for batch in self._take(0):
+                self._outbox.spool.append(batch, past_the_bound=True)
+
+    def _repeat(self, job: Callable[[], None]) -> None:
         pause = get_config().flush_seconds
         while True:
             time.sleep(pause)
-            if self._thread is not threading.current_thread():
+            if threading.current_thread() not in self._threads:
                 return
             began = time.monotonic()
             try:
-                self._drain()
-                while self._replay():
-                    self._drain()
-                if began > tidy_at and began > self._retry_at:
-                    tidy_at = began + _HOUSEKEEPING_SECONDS
-                    housekeeping.run_if_due()
+                job()
                 close_old_connections()  # Looking up sessions may have opened one.
-            except REDIS_ERRORS as error:
-                self._back_off(error)
+            except OUTAGES:
+                pass  # The outbox reports it.
             except Exception:
                 logger.exception("The writer met an error, and goes on.")
             pause = max(0.0, get_config().flush_seconds - (time.monotonic() - began))
+
+    def _keep_up(self) -> None:
+        with self._draining:
+            self._follow_settings()
+        self._outbox.replay()
+        # Also while Redis is full, since retention is what makes room.
+        if time.monotonic() > self._tidy_at:
+            self._tidy_at = time.monotonic() + _HOUSEKEEPING_SECONDS
+            housekeeping.run_if_due()
+        self.reporter.publish_if_due(len(self.queue), self.dropped)
 
     def _drain(self) -> None:
         with self._draining:
             self._follow_settings()
             waiting = len(self.queue)
-            while waiting or self._dropped:
-                size = min(waiting, BATCH_SIZE)
-                waiting -= size
-                stored = [self._store(batch) for batch in self._take(size)]
-                if not waiting and not all(stored):
-                    return
+            self.reporter.sample(self.queue)
+            for done in range(0, max(waiting, 1), BATCH_SIZE):
+                for batch in self._take(min(waiting - done, BATCH_SIZE)):
+                    self._store(batch)
 
     def _follow_settings(self) -> None:
         config = get_config()
         if config is not self._config:
+            self._intake, self._outbox = Intake(config), Outbox(config, self._sender)
             self._config = config
-            self._intake = Intake(config)
-            self._spool = Spool(config.data_dir, config.spool_megabytes)
 
     def _take(self, size: int) -> list[Batch]:
+        with self._counting:
+            dropped, self.dropped = self.dropped, 0
+        if not size and not dropped:
+            return []
         own = self._sender.new_batch(self._intake.config.site)
         batches = {own.site: own}
-        with self._starting:
-            dropped, self._dropped = self._dropped, 0
         if dropped:
-            own.tally(time.time(), LEFT_OUT, "Dropped", "", dropped)
+            own.tally(time.time(), LEFT_OUT, DROPPED, "", dropped)
         for _ in range(size):
             item, batch = self.queue.popleft(), own
             if type(item) is Call and item.site:
@@ -127,54 +158,23 @@ class Writer:
             except Exception as error:
                 # The message could hold an address or a user agent.
                 logger.error("A hit could not be read (%s), and was left out.", type(error).__name__)
-                batch.tally(time.time(), LEFT_OUT, "Unreadable", "")
+                batch.tally(time.time(), LEFT_OUT, UNREADABLE, "")
         return [batch for batch in batches.values() if batch.hits or batch.tallies]
 
-    def _store(self, batch: Batch) -> bool:
-        if time.monotonic() >= self._retry_at:
-            try:
-                self._deliver(batch)
-                return True
-            except (NewerFormat, *REDIS_ERRORS) as error:
-                self._back_off(error)
+    def _store(self, batch: Batch) -> None:
         try:
-            self._spool.append(batch)
-            return True
+            self._outbox.store(batch)
+            self._is_dropping = False
         except OSError as error:
-            earlier = sum(count for tally, count in batch.tallies.items() if tally[2] == "Dropped")
-            if batch.hits:
-                logger.error("%d hits were dropped: %s.", len(batch.hits), error)
-            with self._starting:
-                self._dropped += earlier + len(batch.hits)
-            return False
-
-    def _deliver(self, batch: Batch) -> None:
-        try:
-            self._sender.send(batch)
-        except (NewerFormat, *REDIS_ERRORS):
-            raise
-        except Exception:
-            self._spool.set_aside(batch)
-
-    def _replay(self) -> bool:
-        if time.monotonic() < self._retry_at:
-            return False
-        try:
-            return self._spool.replay_oldest(self._deliver)
-        except (NewerFormat, *REDIS_ERRORS) as error:
-            self._back_off(error)
-            return False
-
-    def _back_off(self, error: Exception) -> None:
-        if time.monotonic() > self._retry_at + 60:
-            logger.warning("Redis cannot take hits (%s). They wait in the spool.", type(error).__name__)
-        self._retry_at = time.monotonic() + _RETRY_SECONDS
-
-    def _flush_at_exit(self) -> None:
-        if self._thread:
-            self._drain()
+            if not self._is_dropping:
+                logger.error("Hits are being dropped: %s.", error)
+            self._is_dropping = True
+            earlier = sum(
+                count for tally, count in batch.tallies.items() if tally[1:3] == (LEFT_OUT, DROPPED)
+            )
+            with self._counting:
+                self.dropped += earlier + len(batch.hits)
 
 
 writer = Writer()
 os.register_at_fork(after_in_child=writer.reset)
-atexit.register(writer._flush_at_exit)

@@ -1,0 +1,200 @@
+"""Faults that need no web server. tests/analytics_site/test_outages.py has the rest."""
+
+import shutil
+
+import pytest
+
+from tallyboard.conf import get_config
+from tallyboard.connection import primaries
+from tests.support.lossy_proxy import lossy_proxy
+from tests.support.redis_servers import RedisServer, wait_until
+from tests.support.traffic import at, report, table
+from visits.hits import Hit, Origin, Software
+from visits.keys import SiteKeys
+from visits.recording.outbox import Outbox
+from visits.recording.sender import Sender
+from visits.recording.spool import Spool, files_in, size_of
+from visits.recording.writer import writer
+from visits.tracking import flush, record_visit, track
+
+
+@pytest.fixture
+def spool():
+    return Spool(get_config())
+
+
+@pytest.fixture
+def redis_up(configure, redis_server):
+    return lambda: configure(REDIS_URL=redis_server.url)
+
+
+def record(count, **details):
+    for number in range(count):
+        record_visit(visitor=f"visitor {number}", **details)
+    flush()
+
+
+def test_spooled_hits_are_replayed_into_their_own_hours(redis_down, redis_up, spool):
+    redis_down()
+    record(3, when=at("2025-03-01 09:59:59"))
+    record(2, when=at("2025-03-01 10:00:00"))
+    assert len(files_in(spool.folder)) == 1
+    writer.reset()
+    redis_up()
+    hours = report("from=2025-03-01&to=2025-03-01&period=&interval=hour").series
+    assert {point.hour: point.pageviews for point in hours if point.pageviews} == {9: 3, 10: 2}
+    assert files_in(spool.folder) == []
+
+
+def test_a_file_that_is_replayed_twice_counts_once(redis_down, redis_up, spool, tmp_path):
+    redis_down()
+    record(5)
+    track("signup", user_id=1)
+    flush()
+    shutil.copytree(spool.folder, tmp_path / "copy")
+    redis_up()
+    before = report()
+    shutil.copytree(tmp_path / "copy", spool.folder, dirs_exist_ok=True)
+    assert (report().pageviews, report().visits, table("event")) == (5, before.visits, {"signup": 1})
+
+
+def test_new_hits_that_overtake_the_spool_join_the_same_visit(redis_down, redis_up):
+    redis_down()
+    record(1, when=at("2025-03-01 09:00"), path="/first")
+    redis_up()
+    record(1, when=at("2025-03-01 09:10"), path="/second")
+    assert (report().visits, table("entry_page")) == (1, {"/first": 1})
+
+
+def test_past_the_spools_bound_drops_are_counted_and_shown(configure, redis_down, redis_up, spool, caplog):
+    configure(SPOOL_MEGABYTES=0.005)
+    redis_down()
+    for _ in range(10):
+        record(10)
+    assert 0 < size_of(spool.folder) <= 5000
+    assert "Hits are being dropped: the spool is full" in caplog.text
+    writer.finish()
+    writer.reset()
+    redis_up()
+    dropped = table("left_out")["Dropped"]
+    assert 0 < dropped == 100 - report().pageviews
+
+
+def test_a_spool_that_cannot_be_written_drops_and_counts(configure, redis_down, redis_up, tmp_path):
+    (tmp_path / "a-file").touch()
+    configure(DATA_DIR=tmp_path / "a-file")
+    redis_down()
+    record(4)
+    redis_up()
+    assert table("left_out") == {"Dropped": 4}
+
+
+def test_a_full_queue_drops_and_counts(configure, client):
+    configure(QUEUE_SIZE=3)
+    for _ in range(5):
+        assert client.get("/", headers={"User-Agent": "curl/8"}).status_code == 200
+    assert table("left_out")["Dropped"] == 2
+
+
+def test_a_flushed_script_cache_is_filled_again():
+    record(2)
+    for server in primaries():
+        server.script_flush()
+    record(2)
+    assert report().pageviews == 4
+
+
+@pytest.mark.parametrize(
+    "damage", [b"\x00\xff junk\n", b'{"format": 1, "site": "def\n', b'{"format": 99}\n', b"[1]\n"]
+)
+def test_a_damaged_line_is_set_aside_and_the_rest_goes_on(damage, redis_down, redis_up, spool):
+    redis_down()
+    record(1)
+    record(2)
+    [path] = files_in(spool.folder)
+    first, second = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(first + damage + second)
+    redis_up()
+    assert report().pageviews == 3
+    assert [kept.read_bytes() for kept in files_in(spool.set_aside_folder)] == [damage]
+    assert files_in(spool.folder) == []
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_one_bad_hit_is_left_out_and_the_rest_of_its_batch_counts(is_down, redis_down, redis_up):
+    sender = Sender()
+    batch = sender.new_batch("default")
+    good = Hit(at("2025-03-01 09:00").timestamp(), "a", "a", "", "/", "", Origin("", ""), Software(), "")
+    batch.hits += [good, good._replace(visitor="b", page="/\ud800"), good]
+    if is_down:
+        redis_down()
+    outbox = Outbox(get_config(), sender)
+    outbox.is_spooling = is_down
+    outbox.store(batch)
+    redis_up()
+    assert (report().pageviews, table("left_out")) == (2, {"Unreadable": 1})
+
+
+def test_a_batch_that_fails_in_the_script_does_not_block_the_spool(redis, redis_down, redis_up, spool):
+    redis.set(SiteKeys("broken").meta, "not a hash")
+    redis_down()
+    record(1, site="broken")
+    record(2)
+    redis_up()
+    assert report().pageviews == 2
+    [kept] = files_in(spool.set_aside_folder)
+
+    redis.delete(SiteKeys("broken").meta)
+    kept.rename(spool.folder / kept.name)
+    assert report(site="broken").pageviews == 1
+
+
+def test_hits_wait_in_the_spool_while_the_site_is_in_a_newer_format(redis, spool):
+    redis.hset(SiteKeys("default").meta, "format", 99)
+    record(2)
+    assert len(files_in(spool.folder)) == 1
+    redis.hset(SiteKeys("default").meta, "format", 1)
+    assert report().pageviews == 2
+
+
+@pytest.mark.own_servers
+def test_a_reply_lost_after_redis_applied_the_batch_doubles_nothing(configure, redis_server, redis_up):
+    with lossy_proxy(redis_server.port, to_lose=3) as proxy:
+        configure(REDIS_URL=proxy.url)
+        for _ in range(5):
+            track("signup", user_id=1)
+            record(10)
+        assert proxy.to_lose == 0
+    redis_up()
+    assert (report().pageviews, report().visits) == (50, 11)
+    assert redis_server.client.zcard(SiteKeys("default").event_log + "topic:event:signup") == 5
+
+
+@pytest.mark.own_servers
+def test_a_frozen_redis_does_not_hold_hits_in_memory(configure, spool):
+    with RedisServer() as server:
+        configure(REDIS_URL=server.url, REDIS_TIMEOUT=0.2, FLUSH_SECONDS=0.02)
+        record(1)
+        with server.frozen():
+            for number in range(1, 6):
+                record_visit(visitor="a", path=f"/page-{number}")
+                wait_until(
+                    lambda page=f"/page-{number}": any(
+                        page in path.read_text() for path in files_in(spool.folder)
+                    ),
+                    "the hit to reach the spool",
+                )
+        wait_until(lambda: not files_in(spool.folder), "the spool to be replayed")
+        assert report().pageviews == 6
+        writer.reset()
+
+
+@pytest.mark.own_servers
+def test_a_crash_of_redis_with_its_append_only_file_loses_nothing(configure):
+    with RedisServer("--appendonly", "yes", "--appendfsync", "always") as server:
+        configure(REDIS_URL=server.url)
+        record(20)
+        server.kill()
+        record(5)
+        server.start()
+        assert report().pageviews == 25

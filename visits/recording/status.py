@@ -1,0 +1,80 @@
+"""What each process says of its queue and spool, so that one page can show those of every web host."""
+
+import os
+import socket
+import time
+from collections import deque
+from ipaddress import ip_address
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from tallyboard.conf import Config, get_config
+from tallyboard.connection import get_redis
+from tallyboard.scripts import Script
+from visits.classify.addresses import visitor_address
+from visits.keys import WRITERS
+from visits.recording.intake import Queued
+from visits.recording.snapshot import Headers
+from visits.recording.spool import Spool, files_in, size_of
+
+_EVERY_SECONDS = 5
+_STALE_SECONDS = 20
+_SAMPLES = 100
+_SAMPLES_A_BATCH = 20
+
+_publish = Script(Path(__file__).with_name("status.lua"))
+
+
+class Status(NamedTuple):
+    time: float
+    host: str
+    process: int
+    site: str
+    queued: int
+    dropped: int  # Not yet in any report.
+    spool_bytes: int
+    spool_capacity: int
+    set_aside: int
+    sampled: int
+    from_proxy: int
+
+
+class Reporter:
+    def __init__(self) -> None:
+        self._from_proxy: deque[bool] = deque(maxlen=_SAMPLES)
+        self._due_at = 0.0
+
+    def sample(self, queue: deque[Queued]) -> None:
+        """Only pages are looked at, since a load balancer's own checks do come from its address."""
+        for position in range(min(len(queue), _SAMPLES_A_BATCH)):
+            match queue[position]:
+                case (_, _, 200, str(content_type), (*_, values)) if "html" in content_type:
+                    self._from_proxy.append(_seems_from_proxy(get_config(), Headers._make(values)))
+
+    def status(self, queued: int, dropped: int) -> Status:
+        config, samples = get_config(), list(self._from_proxy)
+        spool = Spool(config)
+        on_disk = size_of(spool.folder), spool.capacity, len(files_in(spool.set_aside_folder))
+        who = socket.gethostname(), os.getpid(), config.site
+        return Status(time.time(), *who, queued, dropped, *on_disk, len(samples), sum(samples))
+
+    def publish_if_due(self, queued: int, dropped: int) -> None:
+        if time.monotonic() >= self._due_at:
+            self._due_at = time.monotonic() + _EVERY_SECONDS
+            status = self.status(queued, dropped)
+            name = f"{status.host}:{status.process}"
+            _publish([WRITERS], [name, orjson.dumps(tuple(status)), status.time, _STALE_SECONDS])
+
+
+def published() -> list[Status]:
+    statuses = (Status(*orjson.loads(stored)) for stored in get_redis().hvals(WRITERS))
+    return [status for status in statuses if status.time > time.time() - _STALE_SECONDS]
+
+
+def _seems_from_proxy(config: Config, headers: Headers) -> bool:
+    if headers.forwarded and not (config.trusted_proxies or config.address_header):
+        return True
+    address = visitor_address(config, str(headers.peer or ""), str(headers.forwarded or ""))
+    return not address or not ip_address(address).is_global
