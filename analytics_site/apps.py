@@ -1,9 +1,12 @@
+import logging
 from typing import Any
 
 from django.apps import AppConfig
 from django.conf import settings
 
 from analytics_site import private_redis
+from analytics_site.security import hide_malformed_requests
+from tallyboard.logs import mask_secrets
 
 
 class SiteConfig(AppConfig):
@@ -14,3 +17,8 @@ class SiteConfig(AppConfig):
         # Before other apps load. Exit handlers run in reverse, so theirs then still find Redis up.
         if settings.PRIVATE_REDIS:
             private_redis.join(settings.DATA_DIR)
+
+    def ready(self) -> None:
+        # Not in LOGGING, which would take gunicorn's handlers away.
+        for log_filter in (hide_malformed_requests, mask_secrets):
+            logging.getLogger("gunicorn.error").addFilter(log_filter)

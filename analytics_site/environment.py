@@ -5,6 +5,7 @@ import os
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from tallyboard.redis_url import parse_redis_url
@@ -41,5 +42,15 @@ def cache_settings(cache_url: str, redis_url: str) -> dict[str, Any]:
         "LOCATION": cache_url,
         "KEY_PREFIX": "tallyboard",
         # Sessions are in SQL too, so people stay signed in while Redis is down.
-        "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_TIMEOUT": 1, "SOCKET_CONNECT_TIMEOUT": 1},
+        "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_TIMEOUT": 0.25, "SOCKET_CONNECT_TIMEOUT": 0.25},
     }
+
+
+def email_settings(url: str) -> dict[str, Any]:
+    """Without a URL, Django's default stands: an SMTP server on this machine."""
+    try:
+        found = environ.Env.email_url_config(url) if url else {}
+    except (ValueError, ImproperlyConfigured):
+        # The library's own message may quote the password.
+        raise ImproperlyConfigured("EMAIL_URL should look like smtp+tls://USER:PASSWORD@HOST:587") from None
+    return {"EMAIL_TIMEOUT": 30, **{name: value for name, value in found.items() if value}}

@@ -15,9 +15,25 @@ DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 TIME_ZONE = env.str("TALLYBOARD_TIME_ZONE", "") or "UTC"
 
+# Says that a reverse proxy stands in front, ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For.
+HTTPS = env.bool("HTTPS", False)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+SECURE_HSTS_SECONDS = env.int("HSTS_SECONDS", 180 * 24 * 3600) if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+
+globals().update(environment.email_settings(env.str("EMAIL_URL", "")))
+DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "") or "webmaster@localhost"
+
 PRIVATE_REDIS = not env.str("REDIS_URL", "")
 REDIS_URL = env.str("REDIS_URL", "") or private_redis.url(DATA_DIR, database=0)
-TALLYBOARD = {**environment.tallyboard_settings(), "REDIS_URL": REDIS_URL, "DATA_DIR": DATA_DIR}
+TALLYBOARD = {
+    "TRUSTED_PROXIES": 1 if HTTPS else 0,
+    **environment.tallyboard_settings(),
+    "REDIS_URL": REDIS_URL,
+    "DATA_DIR": DATA_DIR,
+}
 CACHES = {"default": environment.cache_settings(env.str("CACHE_URL", ""), REDIS_URL)}
 SESSION_ENGINE = "django.contrib.sessions.backends.cached_db"
 
@@ -84,14 +100,23 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+# By address and not by name, so that a stranger cannot lock the owner out.
+AXES_LOCKOUT_PARAMETERS = ["ip_address"]
+AXES_CLIENT_IP_CALLABLE = "analytics_site.sign_in.hashed_address"
+AXES_HANDLER = "analytics_site.sign_in.AttemptHandler"
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"dated": {"format": "[{asctime}] [{process}] [{levelname}] {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "dated"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},

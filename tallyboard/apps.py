@@ -6,4 +6,6 @@ class TallyboardConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from tallyboard import checks  # noqa: F401
+        from tallyboard import checks, logs  # noqa: F401
+
+        logs.install()

@@ -12,6 +12,10 @@ SITE_VARIABLES = (
     "SECRET_KEY",
     "ALLOWED_HOSTS",
     "DEBUG",
+    "HTTPS",
+    "HSTS_SECONDS",
+    "EMAIL_URL",
+    "DEFAULT_FROM_EMAIL",
     "TALLYBOARD_",
 )
 
