@@ -1,7 +1,7 @@
 """The public interface to a board."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple, Self
@@ -100,10 +100,14 @@ class Leaderboard(Ranking):
         *,
         when: datetime | None = None,
         notify: bool = True,
+        progress: Callable[[int], object] | None = None,
     ) -> Summary:
-        """Check every score, then write them in order. Without `notify`, no signal is sent."""
+        """Check every score, then write them in order, in steps.
+
+        Without `notify`, no signal is sent. `progress` is called with the size of each step.
+        """
         listed = [one if isinstance(one, Submission) else Submission(*one) for one in submissions]
-        return Submitter(self._store, when, notify).many(listed)
+        return Submitter(self._store, when, notify).many(listed, progress)
 
     def correct(self, player: PlayerId, score: ScoreInput) -> None:
         """Replace a player's all-time score, there and in each period that shows it."""

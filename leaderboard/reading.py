@@ -62,6 +62,10 @@ class Page:
     offset: int
     total: int | None  # None if more follow, but counting them would take a long scan.
 
+    @property
+    def has_more(self) -> bool:
+        return self.total is None or self.offset + len(self.entries) < self.total
+
 
 class Ranking:
     """The players of one period who pass a filter, ranked among themselves. It holds no data itself."""

@@ -21,6 +21,7 @@ ROLLING = "rolling"
 
 _DAY_SECONDS = 86_400
 _PUBLISHED = (*LAYOUT, "display", "players_are_users", "keep_days", "rolling_days", "history_length")
+_CURRENT = {"month": "This month", "week": "This week", "day": "Today"}
 _PERIOD_NAMES: dict[Unit, tuple[str, str]] = {
     "month": (r"[0-9]{4}-[0-9]{2}", "-01"),
     "week": (r"[0-9]{4}-W[0-9]{2}", "-1"),
@@ -87,6 +88,13 @@ class Rules:
             f"{given!r:.40} is not a period. Use all, month, week, day, rolling, "
             "or a name such as 2026-01, 2026-W05 or 2026-01-31."
         )
+
+    def period_label(self, name: str) -> str:
+        fixed = {ALL_TIME: "All time", ROLLING: f"Last {self.board.rolling_days} days"}
+        return fixed.get(name) or _CURRENT.get(name) or self.period(name).label
+
+    def current_periods(self) -> list[str]:
+        return [ALL_TIME, *self.units, *([ROLLING] if self.board.rolling_days else [])]
 
     def _periods_on(self, day: date) -> list[tuple[str, float]]:
         known = self._periods_by_day

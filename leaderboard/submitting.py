@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -141,20 +141,22 @@ class Submitter:
             duplicate=outcome == b"D",
         )
 
-    def many(self, submissions: Sequence[Submission]) -> Summary:
+    def many(self, submissions: Sequence[Submission], progress: Callable[[int], object] | None) -> Summary:
         outcomes = bytearray()
         while rest := submissions[len(outcomes) :]:
-            batch = self.store.attempt(partial(self.check, rest))
+            batch = self.store.attempt(partial(self._check, rest))
             try:
                 for step in batch.steps():
                     letters, _ = self.store.run(SUBMIT, batch.rules, batch.request(step, self.timestamp))
                     outcomes += letters
                     self._announce(batch, rest, step, letters)
+                    if progress:
+                        progress(len(step))
             except RulesChanged:
                 continue
         return Summary(*map(outcomes.count, b"CUBD"))
 
-    def check(self, submissions: Sequence[Submission], rules: Rules) -> Batch:
+    def _check(self, submissions: Sequence[Submission], rules: Rules) -> Batch:
         """Each step checks itself before it writes. A trial finds what only a later step would refuse."""
         batch = Batch(rules, submissions)
         steps, is_sum = batch.steps(), rules.board.operator == "sum"

@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from leaderboard import views
+from leaderboard.api import api
+from tallyboard.api import api_path
 
 app_name = "leaderboard"
-urlpatterns: list[URLPattern] = []
+# The pages come first and no API route looks like one, so a board may be called "api".
+urlpatterns = [
+    path("", views.index, name="index"),
+    path("<slug:slug>/", views.board_page, name="board"),
+    path("<slug:slug>/player/", views.player_page, name="player"),
+    api_path("api/", api),
+]

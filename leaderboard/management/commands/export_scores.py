@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from leaderboard.ranking import Leaderboard
+from leaderboard.rules import ALL_TIME
+from leaderboard.score_files import export_table
+from tallyboard.commands import TallyboardCommand
+from tallyboard.csv_export import csv_lines
+
+
+class Command(TallyboardCommand):
+    help = "Print a board's ranking as CSV."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("board", help="the board's slug")
+        parser.add_argument("--period", default=ALL_TIME, help="such as week, rolling or 2026-01")
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        for line in csv_lines(*export_table(Leaderboard.open(given["board"]), given["period"])):
+            self.stdout.write(line, ending="")
