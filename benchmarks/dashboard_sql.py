@@ -26,7 +26,8 @@ class HitTable:
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(path)
         self._db.executescript(
-            "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-2000000; PRAGMA temp_store=MEMORY;"
+            "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
+            "PRAGMA cache_size=-2000000; PRAGMA temp_store=MEMORY;"
             f"CREATE TABLE hits (day, {', '.join(_COLUMNS)})"
         )
 

@@ -28,7 +28,7 @@ def run(context: Context) -> Iterator[Result]:
                 file.write(line)
                 expected += is_pageview
 
-    goaccess = [
+    goaccess: list[str | Path] = [
         "goaccess",
         whole,
         "--log-format=COMBINED",
@@ -89,7 +89,6 @@ def _lines(count: int) -> Iterator[tuple[str, bool]]:
             written += 1
             when = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(1_750_000_000 + written // 5))
             tail = f'"{visit.referrer or "-"}" "{GOOGLEBOT if is_bot else visit.agent}"'
-            line = (
-                f'{visit.address} - - [{when}] "GET {target} HTTP/1.1" 200 {rng.randrange(90_000)} {tail}\n'
-            )
+            request = f'"GET {target} HTTP/1.1" 200 {rng.randrange(90_000)}'
+            line = f"{visit.address} - - [{when}] {request} {tail}\n"
             yield line, not is_bot and target not in files
