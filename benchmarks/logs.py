@@ -80,7 +80,7 @@ def _run(command: Sequence[str | Path]) -> tuple[float, int]:
 
 
 def _lines(count: int) -> Iterator[tuple[str, bool]]:
-    """Two in five are pages, a tenth of those by a bot, and the rest static files. Five arrive each second."""
+    """Two in five are pages, a tenth of those by a bot, and the rest files. Five come each second."""
     rng, written = Random(0), 0
     for visit, page in pageviews(count):
         is_bot = rng.random() < 0.1

@@ -16,7 +16,7 @@ LABELS = {
     "event": "Event",
 }
 
-# A visit's first hit fixes these. The journal stores them in this order.
+# A visit's first hit fixes these.
 FIXED_AT_ENTRY = (
     "entry_page",
     "source",

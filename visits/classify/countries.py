@@ -1,6 +1,6 @@
 """A visitor's country, as an ISO 3166 code."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import maxminddb
 _NOT_COUNTRIES = {"XX", "T1", "ZZ"}
 
 
+@lru_cache(maxsize=512)
 def from_header(value: str) -> str:
     code = value.strip().upper()
     return code if len(code) == 2 and code.isascii() and code.isalpha() and code not in _NOT_COUNTRIES else ""

@@ -154,8 +154,8 @@ class _Fold:
         changes, measures = self.changes, self.measures
         for start in measures.starts:
             start.difference_update(reentered)
-        for visit, (hour, _) in changes.entered.items():
-            measures.starts[hour].add(visit)
+        for hour, visits in changes.starts.items():
+            measures.starts[hour].update(visits)
         for visits in changes.visits["event"].values():
             measures.acted.update(visits)
         for hour, viewers in changes.viewers.items():

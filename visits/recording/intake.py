@@ -98,7 +98,7 @@ class Intake:
     def _sighting(self, time: float, place: Place, user: Any, headers: Headers) -> Sighting:
         peer, forwarded, agent, referrer, query, host, country = headers[:7]
         address = visitor_address(self.config, peer or "", forwarded or "")
-        country = countries.from_header(country) if country else ""
+        country = countries.from_header(country[:20]) if country else ""
         account = self._accounts.find(user)
         return Sighting(
             time, place, address, agent or "", referrer or "", query or "", host or "", country, account

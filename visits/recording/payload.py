@@ -12,6 +12,7 @@ from tallyboard.formats import FORMAT
 from tallyboard.periods import DAY, HOUR_SECONDS, Calendar
 from tallyboard.timeline import milliseconds
 from visits.hits import Batch, Hit
+from visits.index.journal import SEPARATOR
 from visits.keys import SiteKeys
 from visits.recording.calls import MAX_EVENT_NAMES
 
@@ -33,13 +34,18 @@ class _DayPart:
         self.day = day
         self.start, self.end = calendar.start_of(day), calendar.start_of(day + DAY)
         self.size = 0
-        self.spans: list[Any] = []  # For Lua: visitor, browser key, first and last millisecond of each run.
-        self.runs: list[tuple[int, tuple[str, ...], list[Any], list[str]]] = []  # For the journal.
+        # Flat lists, because a tuple for each hit would keep the host's garbage collector busy.
+        self.spans: list[
+            Any
+        ] = []  # For Lua: each run's visitor, browser key, and first and last millisecond.
+        self.runs: list[int | str] = []  # This and the next two are for the journal. See index/journal.py.
+        self.views: list[int | str] = []
+        self.acts: list[int | str] = []
         self.open_runs: dict[str, int] = {}
         self.visitors: defaultdict[int, set[str]] = defaultdict(set)
         self.users: set[str] = set()
         self.events: list[dict[str, Any]] = []
-        self.tallies: list[tuple[str, str, str, int]] = []
+        self.tallies: list[int | str] = []
 
     def add(self, hit: Hit) -> None:
         """Hits must come in order of time."""
@@ -54,16 +60,16 @@ class _DayPart:
             or offset - spans[4 * run + 3] >= IDLE_SECONDS * 1000
             or spans[4 * run + 1] != browser_key
         ):
-            run = self.open_runs[visitor] = len(self.runs)
+            run = self.open_runs[visitor] = len(spans) // 4
             spans += (visitor, browser_key, offset, offset)
-            self.runs.append((hour, (page, *origin, *software, country), [], []))
+            self.runs += (hour, page, SEPARATOR.join(origin), SEPARATOR.join(software), country)
             if user:
                 self.users.add(user)
                 self.open_runs.pop(browser_key, None)
         else:
             spans[4 * run + 3] = offset
         if event:
-            self.runs[run][3].append(event)
+            self.acts += (run, event)
             self.events.append(
                 {
                     "run": run,
@@ -74,7 +80,7 @@ class _DayPart:
                 }
             )
         else:
-            self.runs[run][2].append((hour, page, route))
+            self.views += (run, hour, page, route)
 
     def for_script(self, keys: SiteKeys) -> dict[str, Any]:
         return {
@@ -94,7 +100,7 @@ class _DayPart:
         }
 
     def for_journal(self) -> bytes:
-        return orjson.dumps([self.size, self.runs, self.tallies])
+        return orjson.dumps([self.size, self.runs, self.views, self.acts, self.tallies])
 
 
 def script_arguments(batch: Batch, calendar: Calendar, now: float, ledgers: Sequence[Any]) -> list[bytes]:
@@ -144,7 +150,7 @@ def _split_by_day(hits: list[Hit], batch: Batch, calendar: Calendar) -> list[_Da
         part_at(hit[0]).add(hit)
     for (time, table, row, column), count in batch.tallies.items():
         part = part_at(time)
-        part.tallies.append((table, row, column, count))
+        part.tallies += (table, row, column, count)
         part.size += 1
     return list(parts.values())
 
