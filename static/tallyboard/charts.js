@@ -4,7 +4,7 @@
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 2 });
   const TICKS = {
     percent: (value) => `${+(value * 100).toFixed(1)}%`,
-    duration: (value) => (value < 60 ? `${value}s` : `${Math.floor(value / 60)}m ${Math.round(value % 60)}s`),
+    duration: (value) => (value < 60 ? `${+value.toFixed(3)}s` : `${Math.floor(value / 60)}m ${+(value % 60).toFixed(3)}s`),
   };
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
