@@ -1,0 +1,151 @@
+"""A board of a million players beside PyPI's `leaderboard`, and what the features that it lacks cost."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from random import Random
+
+import time_machine
+
+from benchmarks.harness import Context, Result, Sample, measure, run_peer
+from benchmarks.peers.boards import CALLS, PAGE, first_scores, later_scores, new_players
+from leaderboard.ranking import Leaderboard, Submission
+from leaderboard.storage import memory_by_kind
+from tallyboard.connection import get_redis
+
+PEER = "leaderboard"
+BULK = 1000
+# What the peer has: one ranking, in which a write replaces the score.
+PLAIN = {"operator": "latest", "monthly": False, "weekly": False, "daily": False, "history_length": 0}
+WORKS = {
+    "top": ("Top 25", "top", 3),
+    "around": ("25 neighbours", "around", 3),
+    "submit": ("A submit that returns the rank", "submit", 1),
+    "bulk": ("Bulk submit, a score", "write", 10),
+}
+
+
+def run(context: Context) -> Iterator[Result]:
+    players = context.scaled(1_000_000)
+    yield from _beside_the_peer(context, players)
+    yield from _filters(players)
+    yield from _everything(players // 10)
+
+
+def _beside_the_peer(context: Context, players: int) -> Iterator[Result]:
+    small, large = (_filled(f"plain-{size}", size) for size in (players // 10, players))
+    peer = {
+        name: Sample(values) for name, values in run_peer("boards", "boards", context.port, players).items()
+    }
+    ours, tenth = _time(large, players), _time(small, players // 10)
+    for name, (work, peer_work, target) in WORKS.items():
+        yield Result(f"{work}, {players:,} players", ours[name], PEER, peer[peer_work], at_least=target)
+    yield Result(
+        "Bulk submit, a new player", _bulk(large, new_players()), PEER, peer["write_new"], at_least=10
+    )
+    yield Result("Of a score in bulk, the time inside Redis's ZADD", _inside_zadd(large, players))
+    for name, (work, _, _) in WORKS.items():
+        beside = f"{players // 10:,} players"
+        yield Result(f"{work}, growth", ours[name], beside, tenth[name], at_most=1.5, ours_over_peer=True)
+    yield Result("Memory a player, one ranking", _memory(large))
+    small.delete()
+    large.delete()
+
+
+def _filters(players: int) -> Iterator[Result]:
+    board = Leaderboard.create("filtered", **PLAIN, rolling_days=7)
+    now, submissions = datetime.now(UTC), _with_profiles(players)
+    for days_ago in range(6, -1, -1):
+        board.submit_many(islice(submissions, players // 7 + 1), when=now - timedelta(days=days_ago))
+    where = {"country": ["c1", "c2"], "platform": "pc", "score": (500_000, None), "level": (10, 20)}
+    filtered = board.select(where=where)
+    yield Result(f"Filter of tags and ranges, first page, {players:,} players", measure(filtered.page))
+    yield Result("The same filter, counted to its end", measure(filtered.count, rounds=3))
+    broad = board.select(where={"level": (1, None)})
+    yield Result("Longest command in a filter that scans all", _longest_command(broad.count), at_most=0.05)
+    with time_machine.travel(now + timedelta(days=1)):
+        rolling = board.select("rolling")
+        began = datetime.now(UTC)
+        longest = _longest_command(rolling.top)
+        yield Result(
+            "First rolling read after a seventh leave", Sample([(datetime.now(UTC) - began).total_seconds()])
+        )
+        yield Result("Longest command in that read", longest, at_most=0.05)
+        yield Result("Rolling top 25 after that", measure(lambda: rolling.top(PAGE), calls=CALLS))
+    board.delete()
+
+
+def _everything(players: int) -> Iterator[Result]:
+    board = Leaderboard.create("everything", operator="latest", ties="dense", rolling_days=7)
+    board.submit_many(_with_profiles(players))
+    label = f"all periods, rolling, 2 tags, dense ranks and history, {players:,} players"
+    yield Result(f"Memory a player with {label}", _memory(board))
+    for name, sample in _time(board, players).items():
+        yield Result(f"{WORKS[name][0]}, on that board", sample)
+    scores = islice(later_scores(players, seed=5), BULK)
+    yield Result(
+        "Longest command in that bulk submit",
+        _longest_command(lambda: board.submit_many(scores)),
+        at_most=0.05,
+    )
+    board.delete()
+
+
+def _filled(slug: str, players: int) -> Leaderboard:
+    board = Leaderboard.create(slug, **PLAIN)
+    board.submit_many(first_scores(players))
+    return board
+
+
+def _with_profiles(players: int) -> Iterator[Submission]:
+    random = Random(4)
+    for player, score in first_scores(players):
+        country, platform = f"c{random.randrange(20)}", random.choice(["pc", "console", "mobile"])
+        yield Submission(
+            player, score, None, {"country": country, "platform": platform, "level": random.randint(1, 50)}
+        )
+
+
+def _time(board: Leaderboard, players: int) -> dict[str, Sample]:
+    later = later_scores(players)
+    assert len(board.top(PAGE)) == PAGE
+    return {
+        "top": measure(lambda: board.top(PAGE), calls=CALLS),
+        "around": measure(lambda: board.around(next(later)[0], PAGE), calls=CALLS),
+        "submit": measure(lambda: board.submit(*next(later)), calls=CALLS),
+        "bulk": _bulk(board, later),
+    }
+
+
+def _bulk(board: Leaderboard, scores: Iterator[tuple[str, int]]) -> Sample:
+    rounds = 9
+    batches = iter([list(islice(scores, BULK)) for _ in range(rounds + 1)])
+    sample = measure(lambda: board.submit_many(next(batches)), rounds)
+    return Sample([seconds / BULK for seconds in sample.values])
+
+
+def _inside_zadd(board: Leaderboard, players: int) -> Sample:
+    """The floor for any client: what moving one player in the sorted set costs."""
+
+    def microseconds() -> int:
+        return get_redis().info("commandstats")["cmdstat_zadd"]["usec"]
+
+    before = microseconds()
+    board.submit_many(islice(later_scores(players, seed=5), 5 * BULK))
+    return Sample([(microseconds() - before) / 1e6 / (5 * BULK)])
+
+
+def _memory(board: Leaderboard) -> Sample:
+    return Sample([sum(memory_by_kind(board.board.slug).values()) / board.count()], "B")
+
+
+def _longest_command(work: Callable[[], object]) -> Sample:
+    """By Redis's own slow log, which misses nothing that takes 0.2 ms or more."""
+    redis = get_redis()
+    before = redis.config_get("slowlog-*")
+    redis.config_set("slowlog-log-slower-than", 200, "slowlog-max-len", 100_000)
+    redis.slowlog_reset()
+    work()
+    longest = max((entry["duration"] for entry in redis.slowlog_get(-1)), default=200)
+    redis.config_set(*(part for pair in before.items() for part in pair))
+    return Sample([longest / 1e6])
