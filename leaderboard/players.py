@@ -22,6 +22,7 @@ MAX_TAGS = 10
 RESERVED = ("rank", "player", "score", "name")
 
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_PLAIN = re.compile(rf"[!-~]{{1,{MAX_TEXT}}}").fullmatch
 _ATTRIBUTE = re.compile(r"\w{1,40}")
 
 
@@ -49,7 +50,10 @@ def clean_text(given: object, what: str) -> str:
 
 
 def player_id(given: object) -> str:
-    if type(given) is not str and (type(given) is int or isinstance(given, UUID)):
+    if type(given) is str:
+        if _PLAIN(given):
+            return given
+    elif type(given) is int or isinstance(given, UUID):
         given = str(given)
     return clean_text(given, "A player's id")
 

@@ -106,7 +106,8 @@ class Leaderboard(Ranking):
 
         Without `notify`, no signal is sent. `progress` is called with the size of each step.
         """
-        listed = [one if isinstance(one, Submission) else Submission(*one) for one in submissions]
+        # Plain tuples, because making a Submission of each pair would slow a large batch.
+        listed: list[Any] = [(*one, None, None, None) if len(one) == 2 else one for one in submissions]
         return Submitter(self._store, when, notify).many(listed, progress)
 
     def correct(self, player: PlayerId, score: ScoreInput) -> None:

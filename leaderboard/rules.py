@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 from datetime import date
+from hashlib import blake2b
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -20,7 +21,8 @@ ALL_TIME = "all"
 ROLLING = "rolling"
 
 _DAY_SECONDS = 86_400
-_PUBLISHED = (*LAYOUT, "display", "players_are_users", "keep_days", "rolling_days", "history_length")
+_FOR_SCRIPTS = ("order", "operator", "ties", "history_length")
+_OTHER_RULES = ("display", "players_are_users", "keep_days", "rolling_days")
 _CURRENT = {"month": "This month", "week": "This week", "day": "Today"}
 _PERIOD_NAMES: dict[Unit, tuple[str, str]] = {
     "month": (r"[0-9]{4}-[0-9]{2}", "-01"),
@@ -41,10 +43,14 @@ class Rules:
         self.scale = Scale(
             -1 if board.order == "high" else 1, board.decimals, board.display == "time", *limits
         )
-        published = {rule: getattr(board, rule) for rule in _PUBLISHED}
-        published["range"] = [None if limit is None else str(limit.normalize()) for limit in limits]
+        self.layout = {rule: getattr(board, rule) for rule in LAYOUT}
+        every_rule = [self.layout, self.units, [getattr(board, rule) for rule in _OTHER_RULES], limits]
+        digest = blake2b(
+            orjson.dumps(every_rule, default=lambda limit: str(limit.normalize())), digest_size=8
+        )
         # Scripts compare this text with the one in Redis, which is how a process learns of a change.
-        self.text = orjson.dumps({"format": FORMAT, "units": self.units, **published})
+        for_scripts = {rule: getattr(board, rule) for rule in _FOR_SCRIPTS}
+        self.text = orjson.dumps({"format": FORMAT, "digest": digest.hexdigest(), **for_scripts})
         self._periods_by_day: tuple[date, list[tuple[str, float]]] | None = None
 
     def first_day(self) -> int:

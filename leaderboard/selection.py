@@ -50,7 +50,7 @@ class Selection:
         return not self.numbers and [len(tags) for tags in self.tags.values()] in ([], [1])
 
     def request(self, rules: Rules) -> dict[str, Any]:
-        """The period and score range, as read.lua takes them."""
+        """The period, the score range and the kinds of attributes, as read.lua takes them."""
         period = rules.period_name(self.period)
         request: dict[str, Any] = {"period": period, "scope": period, "low": "-inf", "high": "inf"}
         low, high = self.score[:: rules.scale.sign]
@@ -58,6 +58,8 @@ class Selection:
             request["low"] = str(ceil(rules.scale.unrounded_value(low)))
         if high is not None:
             request["high"] = str(floor(rules.scale.unrounded_value(high)))
+        if self.tags or self.numbers:
+            request["kinds"] = dict.fromkeys(self.tags, "tag") | dict.fromkeys(self.numbers, "number")
         if period == ROLLING:
             request["first_day"] = rules.first_day()
         return request

@@ -10,7 +10,6 @@ from leaderboard.players import decode_name
 from leaderboard.rules import Rules
 from leaderboard.selection import Selection
 from leaderboard.store import READ, Store
-from tallyboard.errors import InvalidInput
 
 # Under a filter that needs a scan, a page comes with its total only up to this many candidates.
 COUNT_UP_TO = 20_000
@@ -104,8 +103,7 @@ class Scan(Source):
     def __init__(self, store: Store, rules: Rules, selection: Selection) -> None:
         super().__init__(store, rules, selection)
         groups = [group for attribute in selection.tags for group in selection.groups(attribute)]
-        self.candidates, flat_kinds, counts = self.read("plan", groups=groups)
-        self._check_kinds(dict(zip(map(bytes.decode, flat_kinds[::2]), flat_kinds[1::2], strict=True)))
+        self.candidates, counts = self.read("plan", groups=groups)
         sizes = dict(zip(groups, counts, strict=True))
         costs = {name: sum(sizes[group] for group in selection.groups(name)) for name in selection.tags}
         by_cost = sorted(costs, key=costs.__getitem__)
@@ -173,14 +171,6 @@ class Scan(Source):
         total = start + len(found) + remaining if is_small or not remaining else None
         named = self.store.profiles([row[0] for row in found], attributes=False) if names else []
         return Window(found, start, total, [player.name for player in named])
-
-    def _check_kinds(self, kinds: dict[str, bytes]) -> None:
-        for name in self.selection.tags:
-            if kinds.get(name) == b"number":
-                raise InvalidInput(f"{name!r} is a number. Filter it by a range.")
-        for name in self.selection.numbers:
-            if kinds.get(name) == b"tag":
-                raise InvalidInput(f"{name!r} is a tag. Filter it by a list of tags.")
 
     def _matches(self) -> Iterator[tuple[str, int]]:
         # A player may be in several of the groups, or move down while the scan runs.

@@ -62,8 +62,9 @@ class Store:
                 if code == "BEHIND":
                     self._roll(rules, request["first_day"])
                 elif code == "STALE":
-                    stored.publish_rules(self.slug, self._reload().text)
-                    if self.rules.text != rules.text:
+                    current = self._reload()
+                    stored.publish_rules(self.slug, current.text, current.layout)
+                    if current.text != rules.text:
                         break
                 else:
                     raise

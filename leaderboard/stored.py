@@ -41,9 +41,8 @@ def layout(slug: str) -> dict[str, Any]:
     return orjson.loads(manage(slug, "layout") or b"{}")
 
 
-def publish_rules(slug: str, rules: bytes) -> None:
-    """Make scripts accept these rules and no others."""
-    wanted = {rule: value for rule, value in orjson.loads(rules).items() if rule in LAYOUT}
+def publish_rules(slug: str, rules: bytes, wanted: dict[str, Any]) -> None:
+    """Make scripts accept these rules and no others. `wanted` is their layout."""
     obstacle = manage(slug, "publish", rules=rules.decode(), layout=orjson.dumps(wanted).decode())
     if obstacle == b"clearing":
         raise TallyboardError(f"The board {slug!r} is being cleared. If that was cut short, clear it again.")

@@ -31,7 +31,7 @@ IDEMPOTENCY_SECONDS = 24 * 3600
 CLOCK_SKEW_SECONDS = 300
 # Scores in one script call. Periods, history and profiles make each score more work for Redis.
 LIGHT_STEP = 500
-HEAVY_STEP = 100
+HEAVY_STEP = 50
 
 
 class Submission(NamedTuple):
@@ -99,7 +99,8 @@ class Batch:
         now, players = int(time.time()), self.players[step.start : step.stop]
         request = self.rules.targets(timestamp)
         request["players"], request["values"] = players, self.values[step.start : step.stop]
-        request["terms"] = list(map(search_term, players))
+        if not "".join(players).isascii():  # The script can put ASCII in lower case by itself.
+            request["terms"] = {player: search_term(player) for player in players}
         request["milliseconds"] = milliseconds(timestamp)
         request["now"], request["receipts_from"] = now, now - IDEMPOTENCY_SECONDS
         if self.profiles:

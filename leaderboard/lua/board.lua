@@ -2,8 +2,8 @@
 local call = redis.call
 
 local rules = cjson.decode(ARGV[1])
-local stored = call('HMGET', META, 'rules', 'format')
-if stored[1] ~= ARGV[1] or tonumber(stored[2]) ~= rules.format then return redis.error_reply('STALE rules') end
+local meta = call('HMGET', META, 'rules', 'format', 'tidied', 'stamp')
+if meta[1] ~= ARGV[1] or tonumber(meta[2]) ~= rules.format then return redis.error_reply('STALE rules') end
 local request = cjson.decode(ARGV[2])
 
 local LIMIT = 2 ^ 53 - 1

@@ -13,7 +13,8 @@ end
 
 local function rewrite(scope, moves)
   local key, leaving, entering, count = RANKING .. scope, {}, {}, 0
-  for _, move in ipairs(moves) do
+  for i = 1, #moves do
+    local move = moves[i]
     if move.old and (stamped or not move.new) then leaving[#leaving + 1] = (move.old_stamp or '') .. move.player end
     if move.new then
       entering[count + 1] = digits(move.new)
@@ -45,13 +46,13 @@ end
 local function apply(period, moves)
   if #moves == 0 then return end
   rewrite(period, moves)
-  local players = {}
-  for i, move in ipairs(moves) do
-    players[i] = move.player
-    if stamped and move.new then call('HSET', STAMPS .. period, move.player, move.stamp) end
-    if stamped and not move.new then call('HDEL', STAMPS .. period, move.player) end
+  for _, move in ipairs(stamped and moves or {}) do
+    local key = STAMPS .. period
+    if move.new then call('HSET', key, move.player, move.stamp) else call('HDEL', key, move.player) end
   end
-  for attribute, kind in pairs(as_table(call('HGETALL', KINDS))) do
+  local kinds, players = call('HGETALL', KINDS), {}
+  for i = 1, #kinds > 0 and #moves or 0 do players[i] = moves[i].player end
+  for attribute, kind in pairs(as_table(kinds)) do
     if kind == 'tag' then
       local by_tag = {}
       for i, tags in ipairs(hash_values(ATTRIBUTE .. attribute, players)) do

@@ -8,6 +8,14 @@ if period == 'rolling' and call('ZCOUNT', OLDEST, '-inf', '(' .. request.first_d
   return redis.error_reply('BEHIND the window')
 end
 
+for attribute, kind in pairs(request.kinds or {}) do
+  local actual = call('HGET', KINDS, attribute)
+  if actual and actual ~= kind then
+    local advice = actual == 'tag' and 'a list of tags' or 'a range'
+    return redis.error_reply(string.format("REFUSED '%s' is a %s. Filter it by %s.", attribute, actual, advice))
+  end
+end
+
 local skipped = low == '-inf' and 0 or call('ZCOUNT', key, '-inf', '(' .. low)
 local total = (high == 'inf' and call('ZCARD', key) or call('ZCOUNT', key, '-inf', high)) - skipped
 total = math.max(total, 0)
@@ -126,11 +134,11 @@ function actions.scan()
   return {table.concat(rows, '\n'), after}
 end
 
--- What a scan needs to choose its way: the total, each attribute's kind, and the size of these groups.
+-- What a scan needs to choose its way: the total, and the size of these groups.
 function actions.plan()
   local sizes = {}
   for i, group in ipairs(request.groups) do sizes[i] = call('ZCOUNT', key .. ':' .. group, low, high) end
-  return {total, call('HGETALL', KINDS), sizes}
+  return {total, sizes}
 end
 
 return actions[request.action]()

@@ -12,7 +12,7 @@ if refusal then return refusal end
 local outcomes, accepted, receipts, answer = {}, {}, {}, {}
 local banned = call('EXISTS', BANNED) == 1 and hash_values(BANNED, players) or {}
 for i = 1, #players do
-  local digest = digests[i] ~= cjson.null and digests[i]
+  local digest = digests[i] and digests[i] ~= cjson.null and digests[i]
   local used = digest and call('ZSCORE', RECEIPT_TIMES, digest)
   if banned[i] then
     outcomes[i] = 'B'
@@ -30,17 +30,19 @@ for i = 1, #players do
   end
 end
 
-local last_stamp = stamped and tonumber(call('HGET', META, 'stamp')) or 0
+local last_stamp = tonumber(meta[4]) or 0
 local function too_large(i)
   return redis.error_reply("REFUSED The total of '" .. players[i] .. "' would be too large to keep exactly.")
 end
 
 -- What they change.
-local plans, totals = {}, {}
+local plans, totals, first_old, first_stamp = {}, {}, false, false
 for p, period in ipairs(request.periods) do
   local olds, stamps = load_scores(period[1], players)
-  local moves, move_of = {}, {}
-  for _, i in ipairs(accepted) do
+  if p == 1 then first_old, first_stamp = olds[1], stamps[1] end
+  local moves, move_of, count = {}, {}, 0
+  for n = 1, #accepted do
+    local i = accepted[n]
     local player = players[i]
     local move = move_of[player]
     local old = move and move.new or olds[i]
@@ -50,7 +52,8 @@ for p, period in ipairs(request.periods) do
     if new ~= old and not request.trial then
       if not move then
         move = {player = player, old = old, new = new, index = i}
-        move_of[player], moves[#moves + 1] = move, move
+        count = count + 1
+        move_of[player], moves[count], moves.has_newcomer = move, move, moves.has_newcomer or not old
       end
       move.new, outcomes[i] = new, 'C'
       if stamped then move.old_stamp, move.stamp = stamps[i], stamp_text(last_stamp + i) end
@@ -76,31 +79,28 @@ if request.day then
 end
 if request.trial then return {'', {}} end
 
-local function standing()
-  local found, stamps = load_scores('all', players)
-  if not found[1] then return false, false end
-  return found[1], rank_of('all', (stamps[1] or '') .. players[1], found[1], '-inf', 0)
+local wants_ranks = request.ranks and outcomes[1] ~= 'B' and #answer == 0
+if wants_ranks then
+  answer = {first_old, first_old and rank_of('all', (first_stamp or '') .. players[1], first_old, '-inf', 0)}
 end
-local wants_ranks = request.ranks and #accepted == 1
-if wants_ranks then answer = {standing()} end
 
 -- The writes.
-local newcomers, entries = {}, {}
-for _, move in ipairs(plans[1]) do
-  if not move.old then newcomers[#newcomers + 1] = move.index end
-end
-if #newcomers > 0 then
-  local names = call('EXISTS', NAMES) == 1 and hash_values(NAMES, players) or {}
-  for n, i in ipairs(newcomers) do
-    entries[2 * n - 1], entries[2 * n] = '0', roster_entry(players[i], request.terms[i], names[i])
+local function term_of(player) return request.terms and request.terms[player] or player:lower() end
+if plans[1].has_newcomer then
+  local names, entries, count = call('EXISTS', NAMES) == 1 and hash_values(NAMES, players) or {}, {}, 0
+  for _, move in ipairs(plans[1]) do
+    if not move.old then
+      count = count + 2
+      entries[count - 1], entries[count] = '0', roster_entry(move.player, term_of(move.player), names[move.index])
+    end
   end
   call('ZADD', ROSTER, unpack(entries))
 end
 for _, i in ipairs(request.profiles and accepted or {}) do
-  if profiles[i] ~= cjson.null then set_profile(players[i], request.terms[i], profiles[i]) end
+  if profiles[i] ~= cjson.null then set_profile(players[i], term_of(players[i]), profiles[i]) end
 end
 for p, period in ipairs(request.periods) do
-  if #plans[p] > 0 then call('ZADD', PERIODS, period[2], period[1]) end
+  if plans[p].has_newcomer then call('ZADD', PERIODS, period[2], period[1]) end
   apply(period[1], plans[p])
 end
 if #rolling_players > 0 then
@@ -114,23 +114,26 @@ for _, i in ipairs(rules.history_length > 0 and accepted or {}) do
 end
 
 if wants_ranks then
-  if #plans[1] > 0 then answer[3], answer[4] = standing() else answer[3], answer[4] = answer[1], answer[2] end
-  answer[5] = outcomes[1]
+  local move = plans[1][1]
+  local rank = move and rank_of('all', (move.stamp or '') .. move.player, move.new, '-inf', 0) or answer[2]
+  answer[3], answer[4], answer[5] = totals[1] or first_old, rank, outcomes[1]
 end
 for digest, value in pairs(receipts) do
   call('HSET', RECEIPTS, digest, cmsgpack.pack({value, wants_ranks and answer or {}}))
   call('ZADD', RECEIPT_TIMES, request.now, digest)
 end
 
--- Each submit clears up a little more than it adds, so no scheduled job is needed.
-local share = math.min(2 * #players + 8, 1000)
-local old_receipts = call('ZRANGEBYSCORE', RECEIPT_TIMES, '-inf', request.receipts_from, 'LIMIT', 0, share)
-if #old_receipts > 0 then
-  call('HDEL', RECEIPTS, unpack(old_receipts))
-  call('ZREM', RECEIPT_TIMES, unpack(old_receipts))
+-- Each submit clears up more than it adds, so no scheduled job is needed. Once tidy, it waits a second.
+if tonumber(meta[3]) ~= request.now then
+  local share = math.min(2 * #players + 8, 1000)
+  local spent = call('ZRANGEBYSCORE', RECEIPT_TIMES, '-inf', request.receipts_from, 'LIMIT', 0, share)
+  if #spent > 0 then
+    call('HDEL', RECEIPTS, unpack(spent))
+    call('ZREM', RECEIPT_TIMES, unpack(spent))
+  end
+  local expired = call('ZRANGEBYSCORE', PERIODS, '-inf', request.kept_from, 'LIMIT', 0, 1)[1]
+  if expired then drop_period_step(expired) end
+  if roll(math.min(share, 20)) + #spent == 0 and not expired then call('HSET', META, 'tidied', request.now) end
 end
-local expired = call('ZRANGEBYSCORE', PERIODS, '-inf', request.kept_from, 'LIMIT', 0, 1)[1]
-if expired then drop_period_step(expired) end
-roll(math.min(share, 20))
 
 return {table.concat(outcomes), answer}

@@ -171,7 +171,7 @@ def test_a_scan_goes_on_when_the_row_it_stopped_at_is_gone(make_board):
     ("where", "message"),
     [
         ({"country": (1, 2)}, "'country' is a tag"),
-        ({"level": ["1", "2"]}, "'level' is a number"),
+        ({"level": "1"}, "'level' is a number"),
         ({"level": 5}, "a range such as"),
         ({"score": 5}, "must be a pair"),
         ({"country": list(map(str, range(51)))}, "at most 50"),

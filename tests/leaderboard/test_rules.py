@@ -1,9 +1,11 @@
 import pytest
 from django.core.exceptions import ValidationError
+from redis.exceptions import OutOfMemoryError
 
 from leaderboard import stored
 from leaderboard.models import Board
 from leaderboard.ranking import Leaderboard, Submission
+from tallyboard.connection import primaries
 from tallyboard.errors import InvalidInput, NewerFormat, NotFound, TallyboardError
 from tallyboard.models import ApiToken, Scope
 
@@ -89,3 +91,16 @@ def test_a_clearing_that_was_cut_short_keeps_the_board_closed_until_it_is_finish
         arcade.submit("Ana", 1)
     arcade.clear()
     assert arcade.top() == []
+
+
+def test_a_full_redis_refuses_a_submit_whole_and_still_reads_and_removes(arcade):
+    try:
+        for server in primaries():
+            server.config_set("maxmemory", 1)
+        with pytest.raises(OutOfMemoryError):
+            arcade.submit("Ana", 99)
+        assert arcade.remove("Hugo")
+        assert arcade.select("day").top(2) == [("Arthur", 70, 1), ("Ana", 60, 2)]
+    finally:
+        for server in primaries():
+            server.config_set("maxmemory", 0)

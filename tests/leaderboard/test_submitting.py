@@ -99,6 +99,7 @@ def test_an_idempotency_key_counts_once_for_a_day(make_board, clock, redis):
         0,
         2,
     )
+    assert board.submit("KC", 5, idempotency_key="match-1") == ("KC", 5, 1, 5, 1, False, False, True)
     with pytest.raises(InvalidInput, match="came with another score"):
         board.submit("Ana", 6, idempotency_key="match-1")
     clock.shift(timedelta(days=1))
