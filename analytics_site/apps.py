@@ -6,6 +6,7 @@ from django.conf import settings
 
 from analytics_site import private_redis
 from analytics_site.security import hide_malformed_requests
+from tallyboard.keepers import register
 from tallyboard.logs import mask_secrets
 
 
@@ -19,6 +20,9 @@ class SiteConfig(AppConfig):
             private_redis.join(settings.DATA_DIR)
 
     def ready(self) -> None:
+        from analytics_site.keeper import AccountsKeeper
+
+        register(AccountsKeeper(self))
         # Not in LOGGING, which would take gunicorn's handlers away.
         for log_filter in (hide_malformed_requests, mask_secrets):
             logging.getLogger("gunicorn.error").addFilter(log_filter)

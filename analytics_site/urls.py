@@ -3,11 +3,14 @@ from django.templatetags.static import static
 from django.urls import include, path
 from django.views.generic import RedirectView, TemplateView
 
+from tallyboard.health import health
+
 admin.site.site_header = admin.site.site_title = "Tallyboard admin"
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="analytics_site/home.html"), name="home"),
     path("favicon.ico", RedirectView.as_view(url=static("tallyboard/icon.svg"))),
+    path("health/", health, name="health"),
     path("analytics/", include("visits.urls")),
     path("boards/", include("leaderboard.urls")),
     path("admin/", admin.site.urls),

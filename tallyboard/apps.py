@@ -6,6 +6,7 @@ class TallyboardConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from tallyboard import checks, logs  # noqa: F401
+        from tallyboard import checks, keepers, logs  # noqa: F401
 
         logs.install()
+        keepers.register(keepers.Keeper(self))

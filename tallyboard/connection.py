@@ -1,5 +1,6 @@
 """The one Redis client of this process."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -35,6 +36,20 @@ def primaries() -> list[Client]:
     if isinstance(client, RedisCluster):
         return [client.get_redis_connection(node) for node in client.get_primaries()]
     return [client]
+
+
+def scan(pattern: str) -> Iterator[list[str]]:
+    """Matching keys, a page at a time. It walks the whole database, so it is for jobs and not for pages."""
+    for server in primaries():
+        cursor = None
+        while cursor != 0:
+            cursor, keys = server.scan(cursor or 0, match=pattern, count=1000)
+            if keys:
+                yield [key.decode() for key in keys]
+
+
+def count_keys() -> int:
+    return sum(server.dbsize() for server in primaries())
 
 
 @cache

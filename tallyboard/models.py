@@ -52,6 +52,34 @@ class ApiToken(Credential):
         return target == self.target and scope in (self.scope, _INCLUDED.get(self.scope))
 
 
+class AdminPage(models.Model):
+    """Has no table. It gives a page a place in admin, and holds its permissions."""
+
+    class Meta:
+        abstract = True
+        managed = False
+        default_permissions = ["view"]
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name)
+
+
+class Storage(AdminPage):
+    class Meta(AdminPage.Meta):
+        verbose_name_plural = "storage"
+
+
+class Health(AdminPage):
+    class Meta(AdminPage.Meta):
+        verbose_name_plural = "health"
+
+
+class PersonalData(AdminPage):
+    class Meta(AdminPage.Meta):
+        default_permissions = ["export", "erase"]
+        verbose_name_plural = "personal data"
+
+
 def _digest(secret: str) -> str:
     # The secret has 256 random bits, so a fast hash is enough.
     return sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,5 +1,7 @@
 from django.apps import AppConfig
 
+from tallyboard.keepers import register
+
 
 class VisitsConfig(AppConfig):
     name = "visits"
@@ -9,5 +11,7 @@ class VisitsConfig(AppConfig):
     def ready(self) -> None:
         from visits import checks  # noqa: F401
         from visits.recording import shutdown
+        from visits.upkeep.keeper import VisitsKeeper
 
+        register(VisitsKeeper(self))
         shutdown.install()

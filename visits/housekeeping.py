@@ -1,18 +1,41 @@
-"""Work that needs doing now and then. Writers take turns at it, so there is no cron job."""
+"""Work that needs doing now and then. Writers take turns at it, so there is no cron job.
 
-from tallyboard.connection import get_redis
+Every step is safe to repeat and to race, so the turns only save work.
+"""
+
+from collections import Counter
+from contextlib import suppress
+
+from redis import OutOfMemoryError
+
+from tallyboard import storage
+from tallyboard.errors import NewerFormat
+from tallyboard.keys import STORAGE_TURN
+from tallyboard.turns import is_my_turn
 from visits.index.fold import catch_up
+from visits.keys import SiteKeys
+from visits.segments import Segment
 from visits.sites import Site, site_names
+from visits.upkeep.retention import apply_retention, publish_policy
 
 _EVERY_SECONDS = 55
+_MEASURE_SECONDS = 3600
 
 
 def run_if_due() -> None:
+    with suppress(OutOfMemoryError):
+        publish_policy()
     for name in site_names():
-        site = Site.open(name)
-        if get_redis().set(site.keys.housekeeping, 1, nx=True, ex=_EVERY_SECONDS):
-            tidy(site)
+        if is_my_turn(SiteKeys(name).housekeeping, _EVERY_SECONDS):
+            with suppress(NewerFormat):  # That site's own release looks after it.
+                tidy(Site.open(name))
+    if is_my_turn(STORAGE_TURN, _MEASURE_SECONDS):
+        storage.measure_once_a_day()
 
 
-def tidy(site: Site) -> None:
+def tidy(site: Site) -> Counter[str]:
+    """Returns what retention deleted."""
     catch_up(site)
+    for segment in Segment.all(site.name):
+        segment.prune(site)
+    return apply_retention(site)

@@ -1,5 +1,6 @@
 """Every Redis key of this app. docs/keys.md says what each holds."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from tallyboard.keys import PREFIX, namespace
 
 SITES = f"{PREFIX}sites"
 WRITERS = f"{PREFIX}writers"
+
+_OF_A_SITE = re.compile(rf"{PREFIX}\{{([^:}}]+)\}}:(.*)", re.DOTALL)
 
 
 class SegmentKeys(NamedTuple):
@@ -137,3 +140,9 @@ class SiteKeys:
     @property
     def housekeeping(self) -> str:
         return self("housekeeping")
+
+
+def split_key(key: str) -> tuple[SiteKeys, str] | None:
+    """A key's site and the rest of its name, or None if it is not a site's."""
+    match = _OF_A_SITE.fullmatch(key)
+    return (SiteKeys(match[1]), match[2]) if match else None

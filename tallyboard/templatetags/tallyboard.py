@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 from django.template.context import RequestContext
+from rich import filesize
 
 register = template.Library()
 
@@ -30,6 +31,12 @@ def duration(seconds: float | None) -> str:
     if minutes >= 60:
         return f"{minutes // 60}h {minutes % 60:02d}m"
     return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
+
+
+@register.filter
+def size(count: int | None) -> str:
+    """Bytes, in the decimal units that the settings use."""
+    return UNKNOWN if count is None else "−" * (count < 0) + filesize.decimal(abs(count))
 
 
 @register.filter

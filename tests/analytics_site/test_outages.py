@@ -162,7 +162,7 @@ def test_a_sentinel_failover_under_traffic_doubles_nothing(configure, tmp_path, 
                 at_the_kill = len(statuses)
                 wait_until(lambda: replica.client.info()["role"] == "master", "the failover")
                 wait_for_more(statuses, 100)
-            wait_until(lambda: not list((tmp_path / "site" / "spool").iterdir()), "the spool to empty")
+            wait_until(lambda: not site.spooled(), "the spool to empty")
         lost = len(statuses) - report().pageviews
     record_property("lost", lost)
     with capsys.disabled():

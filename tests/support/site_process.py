@@ -81,7 +81,8 @@ class SiteProcess:
         )
 
     def spooled(self):
-        return b"".join(path.read_bytes() for path in (self.folder / "data" / "spool").glob("*"))
+        folder = Path(self.environment["TALLYBOARD_DATA_DIR"]) / "spool"
+        return b"".join(path.read_bytes() for path in folder.glob("*"))
 
     def get(self, path="/", **headers):
         """The status of one request from a browser."""

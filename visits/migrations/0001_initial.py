@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 "permissions": [
                     ("view_traffic", "Can view the dashboard and its totals"),
                     ("view_users", "Can see which users did what"),
+                    ("delete_site", "Can delete a whole site"),
                 ],
                 "managed": False,
                 "default_permissions": ["view", "change", "delete"],

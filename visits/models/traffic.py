@@ -27,6 +27,7 @@ class RecordedDay(models.Model):
         permissions = [
             ("view_traffic", "Can view the dashboard and its totals"),
             ("view_users", "Can see which users did what"),
+            ("delete_site", "Can delete a whole site"),
         ]
 
     def __str__(self) -> str:

@@ -30,14 +30,18 @@ local function number_of(user)
 end
 
 -- A visitor's recent visits are a list of {number, first, last, seen in a browser}.
+-- It bears its day's stamp. A day that is deleted and begun again has another, and its numbers start over.
+local stamp
 local function load(key)
   local packed = call('GET', key)
-  return packed and cmsgpack.unpack(packed) or {}
+  if not packed then return {} end
+  local stamped, visits = cmsgpack.unpack(packed)
+  return stamped == stamp and visits or {}
 end
 
 local function save(key, visits)
   if #visits == 0 then return call('DEL', key) end
-  call('SET', key, cmsgpack.pack(visits), 'EX', batch.visit_seconds)
+  call('SET', key, cmsgpack.pack(stamp, visits), 'EX', batch.visit_seconds)
 end
 
 -- Moves the visits that activity from `first` to `last` belongs to out of `visits`, into `joined`.
@@ -60,7 +64,9 @@ end
 -- start, and give it a new entry, or fill the gap between two visits, and make them one.
 local function assign_visits(day)
   local runs, outcomes, absorbed = day.runs, {}, {}
-  local count = tonumber(call('HGET', day.key, 'numbered') or 0)
+  local state = call('HMGET', day.key, 'numbered', 'stamp')
+  local count = tonumber(state[1] or 0)
+  stamp = state[2] or redis.sha1hex(keys.applied .. batch.number):sub(1, 8)
   for at = 1, #runs, 4 do
     local visitor, browser, first, last = runs[at], runs[at + 1], runs[at + 2], runs[at + 3]
     local key = day.visits_prefix .. visitor
@@ -97,7 +103,7 @@ local function assign_visits(day)
     local done = #outcomes
     outcomes[done + 1], outcomes[done + 2], outcomes[done + 3] = visit[1], enters, floor((visit[3] - visit[2]) / 1000)
   end
-  call('HSET', day.key, 'numbered', count)
+  call('HSET', day.key, 'numbered', count, 'stamp', stamp)
   return outcomes, absorbed
 end
 

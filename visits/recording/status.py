@@ -40,6 +40,10 @@ class Status(NamedTuple):
     sampled: int
     from_proxy: int
 
+    @property
+    def name(self) -> str:
+        return f"{self.host}:{self.process}"
+
 
 class Reporter:
     def __init__(self) -> None:
@@ -64,8 +68,7 @@ class Reporter:
         if time.monotonic() >= self._due_at:
             self._due_at = time.monotonic() + _EVERY_SECONDS
             status = self.status(queued, dropped)
-            name = f"{status.host}:{status.process}"
-            _publish([WRITERS], [name, orjson.dumps(tuple(status)), status.time, _STALE_SECONDS])
+            _publish([WRITERS], [status.name, orjson.dumps(tuple(status)), status.time, _STALE_SECONDS])
 
 
 def published() -> list[Status]:

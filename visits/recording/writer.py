@@ -39,7 +39,7 @@ class Writer:
         self.reporter = Reporter()
         self._capacity = 0  # No room until the threads run, so that `put` needs only one test.
         self._is_closing = False
-        self._is_dropping = False
+        self.is_dropping = False
         self._counting = threading.Lock()
         self._draining = threading.Lock()
         self._threads: list[threading.Thread] = []
@@ -164,11 +164,11 @@ class Writer:
     def _store(self, batch: Batch) -> None:
         try:
             self._outbox.store(batch)
-            self._is_dropping = False
+            self.is_dropping = False
         except OSError as error:
-            if not self._is_dropping:
+            if not self.is_dropping:
                 logger.error("Hits are being dropped: %s.", error)
-            self._is_dropping = True
+            self.is_dropping = True
             earlier = sum(
                 count for tally, count in batch.tallies.items() if tally[1:3] == (LEFT_OUT, DROPPED)
             )

@@ -1,0 +1,95 @@
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
+from pathlib import Path
+from typing import IO
+
+from django.db import transaction
+from django.db.models import Model
+
+from tallyboard.backup import rows
+from tallyboard.backup.pieces import describe, write_pieces
+from tallyboard.backup.records import Header, Piece, Row, read_header, read_records
+from tallyboard.connection import get_redis, scan
+from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError, describe_outage
+from tallyboard.keepers import keepers
+from tallyboard.keys import PREFIX, RESTORING, STORAGE_HISTORY
+from tallyboard.scripts import Script
+
+_CHARACTERS_A_WRITE = 200_000
+
+_mark = Script(Path(__file__).with_name("mark.lua"))
+
+
+def check(file: IO[bytes]) -> Header:
+    """Read the whole file, and raise if anything is wrong with it."""
+    header = read_header(file)
+    rows.require_known_migrations(header)
+    for _ in read_records(file):
+        pass
+    return header
+
+
+def restore(file: IO[bytes], header: Header, overwrite: bool, warn: Callable[[str], None]) -> Counter[str]:
+    """For a file that has passed `check`. Returns how many rows and keys were restored."""
+    get_redis().exists(RESTORING)  # Fails now if Redis is down, before anything has changed.
+    rows.migrate_if_new()
+    ours = rows.our_models()
+    models = [model for label, model in ours.items() if label in header.models]
+    if not overwrite:
+        _require_empty(models)
+
+    with transaction.atomic():
+        first = takewhile(lambda record: isinstance(record, Row), read_records(file))
+        counts = Counter(rows=rows.replace_rows(models, (row for row in first if isinstance(row, Row))))
+    try:
+        counts["keys"] = _replace_keys(record for record in read_records(file) if isinstance(record, Piece))
+        for keeper in keepers():
+            for notice in keeper.after_restore(header.notes.get(keeper.name, {})):
+                warn(notice)
+        get_redis().delete(RESTORING)
+    except REDIS_ERRORS as error:
+        message = f"{describe_outage(error)} The restore is unfinished: run it again with --overwrite."
+        raise TallyboardError(message) from error
+    if others := [label for label in header.models if label not in ours]:
+        warn(f"Tallyboard does not manage these here, so their rows were passed over: {', '.join(others)}.")
+    return counts
+
+
+def _require_empty(models: list[type[Model]]) -> None:
+    found = [str(model._meta.verbose_name_plural) for model in models if model._base_manager.exists()]
+    # An idle site keeps a few notes of its own, which expire or only record its size.
+    if any(
+        source.expires < 0 and source.key != STORAGE_HISTORY
+        for keys in scan(f"{PREFIX}*")
+        for source in describe(keys)
+    ):
+        found.append("keys in Redis")
+    if found:
+        raise InvalidInput(
+            f"There is data here already ({', '.join(found)}), so nothing changed. "
+            "To delete it and restore the backup in its place, add --overwrite."
+        )
+
+
+def _replace_keys(pieces: Iterable[Piece]) -> int:
+    _mark([RESTORING])
+    for keys in scan(f"{PREFIX}*"):
+        if old := [key for key in keys if key != RESTORING]:
+            get_redis().unlink(*old)
+    count = 0
+    for some in _in_writes(pieces):
+        write_pieces(some)
+        count += sum(piece.offset == 0 for piece in some)
+    return count
+
+
+def _in_writes(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    some, size = [], 0
+    for piece in pieces:
+        some.append(piece)
+        size += len(piece.key) + sum(map(len, piece.values))
+        if size > _CHARACTERS_A_WRITE:
+            yield some
+            some, size = [], 0
+    yield some

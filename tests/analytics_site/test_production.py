@@ -1,0 +1,125 @@
+"""What docs/production.md says, with real servers."""
+
+import secrets
+import shutil
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from redis import RedisError
+
+from analytics_site.environment import email_settings
+from tallyboard.connection import connect
+from tests.support.postgres import postgres
+from tests.support.redis_servers import Cluster, RedisServer, free_port, wait_until
+from tests.support.site_process import SiteProcess
+from tests.support.traffic import report
+from visits.tracking import record_visit
+
+pytestmark = pytest.mark.own_servers
+
+MAKE_LINK = "from visits.models import ShareLink; print(ShareLink(name='x').issue())"
+
+
+def shell(site, code):
+    return site.manage("shell", "--no-imports", "-c", code).stdout.strip()
+
+
+def test_check_deploy_is_clean_and_plain_http_is_redirected(tmp_path, redis_server):
+    site = SiteProcess(tmp_path, HTTPS="true", ALLOWED_HOSTS="127.0.0.1", REDIS_URL=redis_server.url)
+    assert "no issues (0 silenced)" in site.manage("check", "--deploy", "--fail-level", "WARNING").stdout
+    with site.gunicorn():
+        assert (site.get(), site.get("/health/")) == (301, 200)
+        for address in ("192.0.2.1", "192.0.2.2"):
+            assert site.get(**{"X-Forwarded-Proto": "https", "X-Forwarded-For": address}) == 200
+    assert report().visitors == 2
+
+
+def test_mail_is_configured_by_url():
+    found = email_settings("smtp+tls://me:p%40ss@mail.example.com:587")
+    assert [found[f"EMAIL_{name}"] for name in ("HOST_PASSWORD", "PORT", "USE_TLS")] == ["p@ss", 587, True]
+
+
+def test_tls_with_a_user_and_a_password(configure, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("No openssl is on PATH")
+    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    tls = [
+        "--tls-port",
+        port,
+        "--tls-cert-file",
+        certificate,
+        "--tls-key-file",
+        key,
+        "--tls-auth-clients",
+        "no",
+    ]
+    with RedisServer(*tls, password="other") as server:
+        server.client.execute_command("ACL SETUSER tally on >p@ss/word ~tally:* +@all -@admin")
+        url = f"rediss://tally:p%40ss%2Fword@127.0.0.1:{port}/3"
+        with pytest.raises(RedisError, match="certificate verify failed"):
+            connect(url, 20).ping()
+        configure(REDIS_URL=f"{url}?ssl_ca_certs={certificate}")
+        record_visit(user_id=1)
+        assert report().pageviews == 1
+        assert list(server.client.info("keyspace")) == ["db3"]
+
+
+def test_a_cluster_that_is_down_at_the_start_gets_its_hits_later(configure, tmp_path):
+    with Cluster() as cluster:
+        for node in cluster.nodes:
+            node.stop()
+        site = SiteProcess(tmp_path, REDIS_URL=cluster.url, TALLYBOARD_DATA_DIR=str(tmp_path / "site"))
+        with site.gunicorn():
+            assert site.get_many(30) == [200] * 30
+            wait_until(site.spooled, "hits to reach the spool")
+            for node in cluster.nodes:
+                node.start()
+            wait_until(lambda: not site.spooled(), "the spool to empty")
+        configure(REDIS_URL=cluster.url)
+        assert report().pageviews == 30
+
+
+def test_two_web_hosts_on_postgresql_write_to_one_site_restored_from_sqlite(tmp_path, redis_server):
+    shared = {"REDIS_URL": redis_server.url, "SECRET_KEY": secrets.token_urlsafe(50)}
+    folders = [tmp_path / name for name in ("sqlite", "web-1", "web-2")]
+    for folder in folders:
+        folder.mkdir()
+    old = SiteProcess(folders[0], **shared)
+    old.manage("migrate")
+    link = shell(old, MAKE_LINK)
+    old.manage("backup", tmp_path / "backup")
+    with postgres() as url:
+        hosts = [SiteProcess(folder, DATABASE_URL=url, **shared) for folder in folders[1:]]
+        hosts[0].manage("restore", tmp_path / "backup")
+        later_link = shell(hosts[1], MAKE_LINK)  # Its id must not be that of the restored row.
+        with hosts[0].gunicorn(), hosts[1].gunicorn(), ThreadPoolExecutor() as pool:
+            assert list(pool.map(lambda host: host.get_many(100), hosts)) == [[200] * 100] * 2
+            assert [hosts[1].get(f"/analytics/shared/{one}/") for one in (link, later_link)] == [200, 200]
+        assert "Saved 2 rows" in hosts[0].manage("backup", tmp_path / "backup").stdout
+    assert (report().pageviews, report().visits, report().visitors) == (200, 1, 1)
+    assert not (folders[1] / "data" / "site.sqlite3").exists()
+
+
+def test_no_secret_address_or_user_agent_reaches_the_log(tmp_path):
+    with RedisServer(password="redis-password") as server:
+        site = SiteProcess(tmp_path, REDIS_URL=server.url, SECRET_KEY="the-secret-key")
+        site.manage("migrate")
+        link = shell(site, MAKE_LINK)
+        with site.running():
+            server.stop()
+            assert site.get(f"/analytics/shared/{link}/", **{"X-Forwarded-For": "192.0.2.1"}) == 503
+            with socket.create_connection(("127.0.0.1", site.port)) as connection:
+                connection.sendall(b"GET / HTTP/1.1\r\nUser-Agent Mozilla\r\n\r\n")
+                assert b" 400 " in connection.recv(100)
+            site.get()
+    log = site.log.read_text().replace(f"http://127.0.0.1:{site.port}", "")
+    for expected in ("/analytics/shared/tb_(hidden)/", "malformed request", "Redis cannot take hits"):
+        assert expected in log
+    for secret in (link, "redis-password", "the-secret-key", "127.0.0.1", "192.0.2.1", "Mozilla"):
+        assert secret not in log

@@ -1,0 +1,19 @@
+"""What is in Redis, read the plainest way."""
+
+from tallyboard.connection import get_redis, scan
+
+
+def all_keys(pattern="*"):
+    return {key for keys in scan(pattern) for key in keys}
+
+
+def contents(pattern="*"):
+    redis = get_redis()
+    readers = {
+        b"string": redis.get,
+        b"hash": redis.hgetall,
+        b"set": redis.smembers,
+        b"list": lambda key: redis.lrange(key, 0, -1),
+        b"zset": lambda key: redis.zrange(key, 0, -1, withscores=True),
+    }
+    return {key: readers[redis.type(key)](key) for key in all_keys(pattern)}

@@ -1,0 +1,115 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.models import CHANGE, DELETION
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from tallyboard.admin_pages import PagesAdmin, View, is_confirmed
+from tallyboard.errors import InvalidInput, NotFound
+from visits.forms import DayField, parse_day
+from visits.models import RecordedDay
+from visits.sites import Site, site_names
+from visits.upkeep import deletion
+from visits.upkeep.days import describe_days, merge_hours
+from visits.upkeep.retention import policy_of
+
+_DAYS_A_PAGE = 31
+_KINDS = {
+    "hours": "Visitors by hour",
+    "breakdowns": "Breakdowns and filters",
+    "users": "Which users came",
+    "events": "The event log",
+    "days": "Days, with their totals",
+}
+
+
+class RangeForm(forms.Form):
+    first = DayField(label="First day")
+    last = DayField(label="Last day")
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("last", date.max) < self.cleaned_data.get("first", date.min):
+            self.add_error("last", "The last day is before the first.")
+
+
+@admin.register(RecordedDay)
+class RecordedDayAdmin(PagesAdmin):
+    def actions_by_name(self) -> dict[str, tuple[View, str]]:
+        return {
+            "merge": (self.merge, "change_recordedday"),
+            "delete_days": (self.delete_days, "delete_recordedday"),
+            "delete_site": (self.delete_site, "delete_site"),
+        }
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        site = _site(request)
+        page = Paginator(site.recorded_days()[::-1], _DAYS_A_PAGE).get_page(request.GET.get("p"))
+        context = {
+            "site": site,
+            "sites": site_names(),
+            "page": page,
+            "rows": list(describe_days(site, page)),
+            "retention": {
+                _KINDS[kind]: f"{days:,} days" if days else "Kept" for kind, days in policy_of(site)
+            },
+            "form": RangeForm(),
+            **(extra_context or {}),
+        }
+        return self.page(request, "visits/admin/days.html", "Recorded days", **context)
+
+    def merge(self, request: HttpRequest) -> HttpResponse:
+        site = _site(request)
+        if request.method == "POST":
+            day = parse_day(request.GET.get("day", ""))
+            if not site.recorded_days(day, day):
+                raise NotFound(f"Nothing was recorded on {day}.")
+            visitors = merge_hours(site, day)
+            self.log(request, CHANGE, f"{day} of {site.name}", "Merged its hours.")
+            self.message_user(request, f"The hours of {day} are merged: about {visitors:,} visitors.")
+        return self._back(site)
+
+    def delete_days(self, request: HttpRequest) -> HttpResponse:
+        site, form = _site(request), RangeForm(request.GET)
+        if not form.is_valid():
+            return self.changelist_view(request, {"form": form})
+        first, last = form.cleaned_data["first"], form.cleaned_data["last"]
+        what = f"{first} of {site.name}" if first == last else f"{first} to {last} of {site.name}"
+        if page := self._confirm(request, "delete_days", what, deletion.preview_days(site, first, last)):
+            return page
+        deletion.delete_days(site, first, last)
+        self.message_user(request, f"Deleted {what}.")
+        return self._back(site)
+
+    def delete_site(self, request: HttpRequest) -> HttpResponse:
+        if not request.GET.get("site"):
+            raise InvalidInput("Say which site to delete.")
+        site = _site(request)
+        if page := self._confirm(
+            request, "delete_site", f"the site {site.name}", deletion.preview_site(site)
+        ):
+            return page
+        deletion.delete_site(site)
+        self.message_user(request, f"Deleted the site {site.name}.")
+        return redirect(self.url("changelist"))
+
+    def _confirm(
+        self, request: HttpRequest, name: str, what: str, counts: dict[str, int]
+    ) -> HttpResponse | None:
+        """The page that asks, or None once the answer is yes and is in the log."""
+        preview = {label: f"{count:,}" for label, count in counts.items() if count}
+        if not is_confirmed(request):
+            return self.page(request, f"visits/admin/{name}.html", f"Delete {what}?", preview=preview)
+        summary = " ".join(f"{label}: {count}." for label, count in preview.items())
+        self.log(request, DELETION, what[0].upper() + what[1:], summary)
+        return None
+
+    def _back(self, site: Site) -> HttpResponse:
+        return redirect(self.url("changelist", site=site.name))
+
+
+def _site(request: HttpRequest) -> Site:
+    return Site.existing(request.GET.get("site"))

@@ -1,0 +1,74 @@
+"""What a backup must know to copy a site while it is being written."""
+
+import re
+from datetime import date
+from itertools import chain
+
+from django.utils.crypto import salted_hmac
+
+from tallyboard.conf import get_config
+from tallyboard.connection import get_redis, pipeline, scan
+from tallyboard.keepers import KeyGroup
+from visits.keys import SITES, WRITERS, SiteKeys, split_key
+from visits.upkeep.day_keys import day_keys
+from visits.users import in_steps
+
+# Open visits hold visitors' hashes, which must not outlive them. The lists of days are rebuilt.
+_LEFT_OUT = re.compile(r"(visit|live|folding):.*|housekeeping|days|pending", re.DOTALL)
+_OF_A_DAY = re.compile(r"(?:day|journal|lists|measures|index|imported|visitors:\w+|users:day):([\d-]{10})")
+
+
+def is_left_out(key: str) -> bool:
+    parts = split_key(key)
+    return key == WRITERS or bool(parts and _LEFT_OUT.fullmatch(parts[1]))
+
+
+def group_of(key: str) -> KeyGroup | None:
+    if (parts := split_key(key)) is None:
+        return None
+    keys, name = parts
+    if match := _OF_A_DAY.match(name):
+        day = date.fromisoformat(match[1])
+        return KeyGroup(
+            1, f"{day} of the site {keys.site}", lambda: [*chain(*day_keys(keys, day, ()).values())]
+        )
+    # Numbers are only ever added. Copied last, and in this order, they cover every bitmap.
+    numbering = [keys.known_users, keys.user_ids, keys.user_numbers, keys.meta]
+    return (
+        KeyGroup(2, f"the users of {keys.site}", lambda: numbering, is_mended=True)
+        if key in numbering
+        else None
+    )
+
+
+def visitor_key_fingerprint() -> str:
+    """Tells two keys apart, and gives neither away."""
+    return salted_hmac(
+        "tallyboard.fingerprint", b"", get_config().visitor_secret, algorithm="sha256"
+    ).hexdigest()[:16]
+
+
+def mend() -> None:
+    redis, sites = get_redis(), set()
+    for key in chain.from_iterable(scan(SiteKeys("*")("day:*"))):
+        if (parts := split_key(key)) and (match := _OF_A_DAY.match(parts[1])):
+            keys, day = parts[0], date.fromisoformat(match[1])
+            sites.add(keys)
+            redis.zadd(keys.days, {str(day): 0})
+            if redis.exists(keys.journal(day)):
+                redis.sadd(keys.pending_days, str(day))
+    for keys in sites:
+        redis.sadd(SITES, keys.site)
+        _mend_numbering(keys)
+
+
+def _mend_numbering(keys: SiteKeys) -> None:
+    """Adds the users who were first seen between the copying of one key and the next."""
+    redis = get_redis()
+    if redis.hlen(keys.user_numbers) == redis.hlen(keys.user_ids) == redis.bitcount(keys.known_users):
+        return
+    for users in in_steps(redis.hscan_iter(keys.user_numbers, count=1000)):
+        writes = pipeline().hset(keys.user_ids, mapping={number: user for user, number in users})
+        for _, number in users:
+            writes.setbit(keys.known_users, int(number), 1)
+        writes.execute()

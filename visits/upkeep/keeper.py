@@ -1,0 +1,57 @@
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tallyboard.keepers import Finding, Keeper, KeyGroup, Person, Usage
+from visits import personal
+from visits.recording.writer import writer
+from visits.sites import Site, site_names
+from visits.upkeep import backup
+from visits.upkeep.health import recording_findings
+from visits.upkeep.memory import site_memory
+
+_OTHER_KEY = (
+    "The backup was made under another visitor key, so an anonymous visitor who returns counts again. To "
+    "avoid that, use the SECRET_KEY (or VISITOR_SECRET, if it had one) of the site that made the backup."
+)
+
+
+class VisitsKeeper(Keeper):
+    def memory(self) -> Iterator[Usage]:
+        for owner, site in _sites().items():
+            yield from site_memory(site, owner)
+
+    def health(self) -> Iterable[Finding]:
+        return recording_findings()
+
+    def is_losing_data(self) -> bool:
+        return writer.is_dropping
+
+    def export(self, person: Person) -> dict[str, dict[str, Any]]:
+        found = {place: personal.export_user(site, person.id) for place, site in _sites_of(person).items()}
+        return {place: data for place, data in found.items() if data["known"] or data["events"]}
+
+    def erase(self, person: Person) -> None:
+        writer.flush()  # Or hits that are on their way would bring the user back.
+        for site in _sites_of(person).values():
+            personal.erase_user(site, person.id)
+
+    def leaves_out(self, key: str) -> bool:
+        return backup.is_left_out(key)
+
+    def group_of(self, key: str) -> KeyGroup | None:
+        return backup.group_of(key)
+
+    def backup_notes(self) -> dict[str, str]:
+        return {"visitor_key": backup.visitor_key_fingerprint()}
+
+    def after_restore(self, notes: dict[str, str]) -> list[str]:
+        backup.mend()
+        return [_OTHER_KEY] if notes and notes != self.backup_notes() else []
+
+
+def _sites() -> dict[str, Site]:
+    return {f"Site {name}": Site.open(name) for name in site_names()}
+
+
+def _sites_of(person: Person) -> dict[str, Site]:
+    return _sites() if person.kind == "user" else {}
