@@ -5,15 +5,15 @@ from collections import Counter
 from datetime import date
 
 from django_countries import countries
+from pyroaring import BitMap
 
 from tallyboard.connection import pipeline
 from visits.index.journal import PAGEVIEWS
-from visits.index.sliced import unpack
 from visits.reports.results import Row
 from visits.reports.traffic import Traffic
 
-_FIRST_STEP = 16
-_BITMAPS_A_READ = 2000
+_FIRST_STEP = 32
+_BITMAPS_A_READ = 4000
 _MOST_CANDIDATES = 2000  # Past this, most values are absent from most days, and asking for them is waste.
 
 
@@ -24,44 +24,46 @@ def breakdown(traffic: Traffic, dimension: str, limit: int | None = None) -> lis
     else:
         counts = _count_leaders(traffic, dimension, limit) if limit else _count_all(traffic, dimension)
     ranked = heapq.nsmallest(limit or len(counts), ((-count, value) for value, count in counts.items()))
-    views = _summed(traffic, PAGEVIEWS) if dimension == "page" and not traffic.query.filters else {}
     # Hits that arrive between two reads can make a count exceed the total.
     total = max(traffic.visits, -ranked[0][0]) if ranked else 0
-    return [
-        Row(value=value, visits=-count, share=-count / total, pageviews=views.get(value))
-        for count, value in ranked
-    ]
+    rows = {value: Row(value=value, visits=-count, share=-count / total) for count, value in ranked}
+    if dimension == "page" and not traffic.query.filters:
+        views: Counter[str] = Counter()
+        for _, of_day in traffic.lists(PAGEVIEWS):
+            views.update({page: of_day[page] for page in of_day.keys() & rows.keys()})
+        for page, row in rows.items():
+            row.pageviews = views[page]
+    return list(rows.values())
 
 
 def value_label(dimension: str, value: str) -> str:
     return str(countries.name(value) or value) if dimension == "country" else value
 
 
-def _summed(traffic: Traffic, name: str) -> dict[str, int]:
+def _summed(traffic: Traffic, dimension: str) -> dict[str, int]:
     summed: dict[str, int] = {}
     so_far = summed.get
-    for _, counts in traffic.lists(name):
+    for _, counts in traffic.lists(dimension):
         for value, count in counts.items():
             summed[value] = so_far(value, 0) + count
     return summed
 
 
 def _count_leaders(traffic: Traffic, dimension: str, limit: int) -> dict[str, int]:
-    """A filter only lowers counts, so it stops once `limit` values beat the next unfiltered count."""
+    """A filter only lowers counts, so a value that unfiltered is below the last leader need not be read."""
     days = [day for day, visits in traffic.selected.items() if visits]
     unfiltered = _summed(traffic, dimension) if days else {}
-    candidates = sorted(unfiltered, key=unfiltered.__getitem__, reverse=True)
+    waiting = sorted(unfiltered, key=unfiltered.__getitem__, reverse=True)
     counts: Counter[str] = Counter()
     done = 0
-    while done < len(candidates):
+    while waiting:
         if done > _MOST_CANDIDATES:
             return _count_all(traffic, dimension)
-        step = max(_FIRST_STEP, done // 2)
-        _count(traffic, dimension, days, candidates[done : done + step], counts)
+        step = max(_FIRST_STEP, done)
+        _count(traffic, dimension, days, waiting[:step], counts)
         done += step
-        leaders = counts.most_common(limit)
-        if len(leaders) == limit and done < len(candidates) and leaders[-1][1] > unfiltered[candidates[done]]:
-            break
+        to_beat = counts.most_common(limit)[-1][1] if len(counts) >= limit else 0
+        waiting = [value for value in waiting[step:] if unfiltered[value] >= to_beat]
     return counts
 
 
@@ -77,13 +79,16 @@ def _count_all(traffic: Traffic, dimension: str) -> dict[str, int]:
 def _count(
     traffic: Traffic, dimension: str, days: list[date], values: list[str], counts: Counter[str]
 ) -> None:
+    fields, totals, unpack = [value.encode() for value in values], [0] * len(values), BitMap.deserialize
     days_a_read = max(1, _BITMAPS_A_READ // len(values))
     for start in range(0, len(days), days_a_read):
         some_days, reads = days[start : start + days_a_read], pipeline()
         for day in some_days:
-            reads.hmget(traffic.keys.index(day, dimension), values)
+            reads.hmget(traffic.keys.index(day, dimension), fields)
         for day, stored in zip(some_days, reads.execute(), strict=True):
             overlap = traffic.selected[day].intersection_cardinality
-            for value, packed in zip(values, stored, strict=True):
-                if packed and (count := overlap(unpack(packed))):
-                    counts[value] += count
+            totals = [
+                total + overlap(unpack(packed)) if packed else total
+                for total, packed in zip(totals, stored, strict=True)
+            ]
+    counts.update({value: total for value, total in zip(values, totals, strict=True) if total})
