@@ -23,6 +23,8 @@ class SiteConfig(AppConfig):
         from analytics_site.keeper import AccountsKeeper
 
         register(AccountsKeeper(self))
+        from analytics_site import plays  # noqa: F401
+
         # Not in LOGGING, which would take gunicorn's handlers away.
         for log_filter in (hide_malformed_requests, mask_secrets):
             logging.getLogger("gunicorn.error").addFilter(log_filter)
