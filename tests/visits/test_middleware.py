@@ -1,6 +1,8 @@
 import pytest
 from asgiref.sync import async_to_sync
 from django.test import AsyncClient, Client
+from mmdb_writer import MMDBWriter
+from netaddr import IPSet
 
 from tests.support.traffic import FIREFOX, GOOGLEBOT, IPHONE, report, table, traffic
 from visits.recording.writer import writer
@@ -290,3 +292,16 @@ def test_a_host_can_switch_tracking_off_and_capture_it_in_its_tests(browser, con
     assert captured.events == [Event("signup", browser.session["_auth_user_id"], {"plan": "pro"})]
     assert captured.left_out == ["Bots"]
     assert not writer.queue
+
+
+@pytest.mark.parametrize(
+    "record", [{"country": {"iso_code": "SE"}}, {"country_code": "SE", "country": "Sweden"}]
+)
+def test_countries_come_from_the_users_own_database(browser, configure, tmp_path, record):
+    database = MMDBWriter()
+    database.insert_network(IPSet(["192.0.2.0/24"]), record)
+    database.to_db_file(str(tmp_path / "countries.mmdb"))
+    configure(COUNTRY_DATABASE=tmp_path / "countries.mmdb")
+    for address in ("192.0.2.1", "198.51.100.1", "2001:db8::1", ""):
+        browser.get("/page/", REMOTE_ADDR=address)
+    assert (table("country"), report().visits) == ({"SE": 1}, 4)
