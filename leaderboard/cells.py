@@ -8,6 +8,7 @@ from leaderboard.scores import exact_number
 from tallyboard.errors import InvalidInput
 
 _OTHER = {".": ",", ",": "."}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，：－", "0123456789.,:-")
 _EITHER = re.compile(r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(?:[{other}\s'’][0-9]{{3}})+(?:[{mark}][0-9]*)?")
@@ -25,6 +26,7 @@ class NumberColumn:
         self.doubtful = ".," if separator == ";" else ","
 
     def read(self, cell: str) -> Decimal:
+        cell = cell.translate(_FULL_WIDTH)
         if not self.mark and _EITHER.fullmatch(cell) and cell[-4] in self.doubtful:
             raise InvalidInput(f"{cell} may have decimals or thousands. Say which is the decimal mark.")
         return _read(cell, self.mark or ".")

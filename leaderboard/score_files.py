@@ -23,6 +23,7 @@ PLAYER_COLUMNS = ("player", "player_id", "user_id", "id", "username", "user", "p
 SCORE_COLUMNS = ("score", "points", "time", "result")
 NAME_COLUMNS = ("name", "player_name", "display_name")
 
+_TOTALS = ("total", "totals", "grand_total", "sum")
 # 007 is a code and 1:30 a label, not amounts.
 _NOT_AN_AMOUNT = re.compile(r"^0[0-9]|:")
 
@@ -59,10 +60,12 @@ class ScoreFile:
             raise InvalidInput("The file has a header but no scores.")
         column = NumberColumn((row.cells[self._score] for row in rows), sheet.separator, options.decimal_mark)
         numbers = [self._number(row, column, len(sheet.header)) for row in rows]
+        if _is_total(rows[-1].cells[self._player], numbers):
+            numbers[-1] = InvalidInput("This is the total of the rows above, not a player.")
         self.board = self._board(slug, rows, numbers)
         self.is_new = self.board.pk is None
         self.rules = Rules(self.board)
-        self._attributes = self._attribute_readers(sheet, rows)
+        self._attributes = self._attribute_readers(sheet, rows, column.mark)
         for row, number in zip(rows, numbers, strict=True):
             try:
                 self.submissions.append(self._submission(row, number))
@@ -126,7 +129,7 @@ class ScoreFile:
         return new_board(slug, **{**rules, **self.options.rules})
 
     def _attribute_readers(
-        self, sheet: Sheet, rows: list[Row]
+        self, sheet: Sheet, rows: list[Row], score_mark: str | None
     ) -> dict[str, tuple[int, Callable[[str], Any]]]:
         if self.options.attributes is None:
             return {}
@@ -146,6 +149,7 @@ class ScoreFile:
             name = header if header in kinds else attribute_name(re.sub(r"\W+", "_", fold(header)).strip("_"))
             cells = {row.cells[position] for row in rows} - {""}
             column = NumberColumn(cells, sheet.separator, self.options.decimal_mark)
+            column.mark = column.mark or score_mark
             is_number = kinds[name] == "number" if name in kinds else _are_amounts(cells, sheet.separator)
             readers[name] = position, column.read if is_number else str.splitlines
         return readers
@@ -154,12 +158,17 @@ class ScoreFile:
         if isinstance(number, InvalidInput):
             raise number
         scale, cells = self.rules.scale, row.cells
-        name = None if self._name is None else cells[self._name] or None
+        name = None if self._name is None else " ".join(cells[self._name].split()) or None
         attributes = {key: read(cells[n]) for key, (n, read) in self._attributes.items() if cells[n]}
         encode_profile(name, attributes, {})
         return Submission(
             player_id(cells[self._player]), scale.score(scale.value(number)), name, attributes or None
         )
+
+
+def _is_total(last_player: str, numbers: list[Decimal | InvalidInput]) -> bool:
+    above = (number for number in numbers[:-1] if isinstance(number, Decimal))
+    return fold(last_player).rstrip(":") in _TOTALS and numbers[-1] == sum(above)
 
 
 def _are_amounts(cells: set[str], separator: str) -> bool:

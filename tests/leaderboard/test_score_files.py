@@ -33,7 +33,7 @@ def export(*arguments):
         'player,score\n007,"1,234.50"\nÅsa,−2\n',
         "Results;\n;\nPLAYER;Score\n007;1.234,5\n\nÅsa;-2,0\n",
         "Points\tName\n1\u00a0234,5\t007\n-2\tÅsa\n",
-        "player,score\n007,1.2345E+03\nÅsa,-2\n",
+        "player,score\n007,1.2345E+03\nÅsa,－２\n",
     ],
 )
 def test_a_new_board_gets_the_same_scores_however_they_are_spelt(load, content):
@@ -83,6 +83,7 @@ def test_bad_rows_are_named_and_stop_the_import_unless_skipped(load):
         ("player,score\nAna,99.5\n", [], "Invalid rows: 1"),
         ("player,score\nAna,99\n", ["--attributes", "clan"], "no column 'clan'"),
         ("player,score\nAna,99\n", ["--date=2999-01-01"], "has not come yet"),
+        ("player,score\nAna,99\nKC,1\nTotal,100\n", [], "Invalid rows: 1 of 3"),
         ("player,score\n", [], "no scores"),
         ("who,what\nAna,99\n", [], "No header was found"),
     ],

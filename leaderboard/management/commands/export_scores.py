@@ -17,5 +17,7 @@ class Command(TallyboardCommand):
         parser.add_argument("--period", default=ALL_TIME, help="such as week, rolling or 2026-01")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        if hasattr(self.stdout, "reconfigure"):
+            self.stdout.reconfigure(encoding="utf-8")  # Whatever the locale.
         for line in csv_lines(*export_table(Leaderboard.open(given["board"]), given["period"])):
             self.stdout.write(line, ending="")
