@@ -1,5 +1,7 @@
 """What the management commands share."""
 
+import os
+import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -15,6 +17,10 @@ class TallyboardCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
+        except BrokenPipeError:
+            # The reader, such as `head`, has enough. Python's last flush must not fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         except TallyboardError as error:
             raise CommandError(error) from error
         except REDIS_ERRORS as error:
