@@ -34,11 +34,16 @@ class Credential(models.Model):
 class Scope(models.TextChoices):
     TRAFFIC = "traffic", "Read a site's totals"
     USERS = "users", "Read a site's totals and its users"
+    USERS_WRITE = "users_write", "Read a site's users, and write its segments and campaigns"
     BOARD_READ = "board_read", "Read a board"
     BOARD_WRITE = "board_write", "Read and write a board"
 
 
-_INCLUDED: dict[str, str] = {Scope.USERS: Scope.TRAFFIC, Scope.BOARD_WRITE: Scope.BOARD_READ}
+_INCLUDED: dict[str, list[str]] = {
+    Scope.USERS: [Scope.TRAFFIC],
+    Scope.USERS_WRITE: [Scope.USERS, Scope.TRAFFIC],
+    Scope.BOARD_WRITE: [Scope.BOARD_READ],
+}
 
 
 class ApiToken(Credential):
@@ -49,7 +54,7 @@ class ApiToken(Credential):
         verbose_name = "API token"
 
     def allows(self, scope: str, target: str) -> bool:
-        return target == self.target and scope in (self.scope, _INCLUDED.get(self.scope))
+        return target == self.target and scope in (self.scope, *_INCLUDED.get(self.scope, []))
 
 
 class AdminPage(models.Model):

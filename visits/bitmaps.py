@@ -81,8 +81,11 @@ class Workspace:
             if (missing := number // 8 + 1 - len(bits)) > 0:
                 bits += bytes(missing)
             bits[number // 8] |= 0x80 >> number % 8
+        return self.from_bytes(bytes(bits))
+
+    def from_bytes(self, bits: bytes) -> Bitmap:
         key = self.new_key()
-        _step([key], ["store", bytes(bits), SCRATCH_SECONDS])
+        _step([key], ["store", bits, SCRATCH_SECONDS])
         return Bitmap(len(bits), key)
 
     def union(self, bitmaps: Iterable[Bitmap]) -> Bitmap:

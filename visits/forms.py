@@ -8,6 +8,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
+from visits.models.audiences import validate_name
+from visits.recording.calls import LONGEST_NAME
 
 
 class DayField(forms.DateField):
@@ -19,6 +21,17 @@ class DayField(forms.DateField):
     def __init__(self, **options: Any) -> None:
         widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
         super().__init__(input_formats=["%Y-%m-%d"], widget=widget, **options)
+
+
+class NameField(forms.CharField):
+    default_validators = [validate_name]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=LONGEST_NAME, **options)
+
+
+class NameForm(forms.Form):
+    name = NameField()
 
 
 def parse_day(text: str) -> date:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from tallyboard.connection import get_redis
+from tallyboard.errors import NotFound
 from tallyboard.scripts import Script
 from visits.keys import SITES
 from visits.recording.calls import valid_name
@@ -30,6 +31,13 @@ class Named(ABC):
     def all(cls, site: str | None = None) -> list[Self]:
         names = get_redis().smembers(cls._index(Site.open(site)))
         return [cls(name.decode(), site=site) for name in sorted(names)]
+
+    @classmethod
+    def existing(cls, name: str, *, site: str | None = None) -> Self:
+        """For a name that someone typed."""
+        if (found := cls(name, site=site)).exists():
+            return found
+        raise NotFound(f"There is no {cls.noun} {name!r}.")
 
     def exists(self) -> bool:
         return bool(get_redis().sismember(self._index(Site.open(self.site)), self.name))

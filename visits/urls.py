@@ -2,7 +2,20 @@ from django.urls import path
 
 from tallyboard.api import api_path
 from visits.api import api
-from visits.views import combine, day, live, overview, table
+from visits.views import (
+    audiences,
+    campaigns,
+    combine,
+    day,
+    engagement,
+    events,
+    funnels,
+    live,
+    overview,
+    segments,
+    table,
+    user,
+)
 from visits.views.site_pages import SiteView, shared_page, site_page
 
 app_name = "visits"
@@ -25,5 +38,26 @@ urlpatterns = [
     path("day/users.csv", day.users_csv, name="day-users-csv"),
     path("combine/", combine.combine, name="combine"),
     path("combine/users.csv", combine.users_csv, name="combine-users-csv"),
+    path("events/", events.events, name="events"),
+    path("funnels/", funnels.funnels, name="funnels"),
+    path("funnels/save/", funnels.save, name="funnel-save"),
+    path("engagement/", engagement.engagement, name="engagement"),
+    path("retention/", engagement.retention, name="retention"),
+    path("user/", user.user, name="user"),
+    path("audiences/", audiences.audiences, name="audiences"),
+    path("audience/", audiences.audience, name="audience"),
+    path("audience/users.csv", audiences.users_csv, name="audience-csv"),
+    path("audience/save/", audiences.save, name="audience-save"),
+    path("audience/into-segment/", audiences.into_segment, name="audience-into-segment"),
+    path("segments/", segments.segments, name="segments"),
+    path("segments/create/", segments.create, name="segment-create"),
+    path("segment/", segments.segment, name="segment"),
+    path("segment/users.csv", segments.users_csv, name="segment-csv"),
+    path("segment/change/", segments.change, name="segment-change"),
+    path("campaigns/", campaigns.campaigns, name="campaigns"),
+    path("campaigns/users.csv", campaigns.group_csv, name="campaigns-csv"),
+    path("campaign/", campaigns.campaign, name="campaign"),
+    path("campaign/deliveries.csv", campaigns.deliveries_csv, name="campaign-csv"),
+    path("campaign/settle/", campaigns.settle, name="campaign-settle"),
     api_path("api/", api),
 ]

@@ -1,6 +1,7 @@
 """Between users' ids and the dense numbers that bitmaps use."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -14,9 +15,6 @@ from tallyboard.errors import InvalidInput
 from visits.recording.calls import user_text
 from visits.sites import Site
 
-# Its users are synthetic, so their ids must not be looked up among the real accounts.
-DEMO_SITE = "demo"
-
 LIBRARY = Path(__file__).with_name("users_library.lua")
 
 _STEP = 1000
@@ -29,7 +27,11 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Member:
     id: str
-    account: Any = None  # None if no account has this id.
+    account: Any = None  # None if no account has this id. Synthetic users never have one.
+
+    @property
+    def username(self) -> str:
+        return self.account.get_username() if self.account else ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,20 @@ def number_of(site: Site, user_id: object) -> int | None:
         return None
 
 
+def find_user(site: Site, text: str) -> str | None:
+    """The id of a known user, given that id or their username."""
+    for candidate in (text, text.strip()):
+        if number_of(site, candidate) is not None:
+            return candidate
+    if site.is_synthetic:
+        return None
+    model: Any = get_user_model()
+    with suppress(model.DoesNotExist, ValidationError, ValueError):
+        account = model._default_manager.get(**{model.USERNAME_FIELD: text.strip()})
+        return None if number_of(site, account) is None else str(account.pk)
+    return None
+
+
 def numbers_of(site: Site, user_ids: Iterable[str]) -> Iterator[int]:
     for page in in_steps(user_ids):
         yield from (int(found) for found in get_redis().hmget(site.keys.user_numbers, page) if found)
@@ -102,7 +118,7 @@ def ids_of(site: Site, numbers: Iterable[int]) -> Iterator[str]:
 def with_accounts(site: Site, user_ids: Iterable[str]) -> Iterator[Member]:
     """One SQL query for each page of ids."""
     for page in in_steps(user_ids):
-        keys = [] if site.name == DEMO_SITE else [key for key in map(_primary_key, page) if key is not None]
+        keys = [] if site.is_synthetic else [key for key in map(_primary_key, page) if key is not None]
         accounts = {str(user.pk): user for user in get_user_model()._default_manager.filter(pk__in=keys)}
         yield from (Member(user_id, accounts.get(user_id)) for user_id in page)
 

@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("traffic", "Read a site's totals"),
                             ("users", "Read a site's totals and its users"),
+                            ("users_write", "Read a site's users, and write its segments and campaigns"),
                             ("board_read", "Read a board"),
                             ("board_write", "Read and write a board"),
                         ],

@@ -1,12 +1,16 @@
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
+from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
 
 from tallyboard.errors import InvalidInput
+from tallyboard.periods import Calendar
 from tests.support.people import come, day, ids, noon, stored_keys
 from visits.audiences import Audience
 from visits.segments import Segment
+from visits.segments.files import read_members
 from visits.sites import site_names
 
 trial = Segment("trial")
@@ -67,3 +71,42 @@ def test_sites_keep_their_segments_apart_and_deleting_one_leaves_no_key():
     assert (1 in trial, trial.exists(), "shop" in site_names()) == (False, False, True)
     other.delete()
     assert stored_keys("*segments*") == []
+
+
+def members_in(text):
+    return read_members(BytesIO(text.encode()), Calendar(ZoneInfo("Europe/Stockholm")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user_id,expires\n007,2030-01-31\nb,\n",
+        "Trial users\r\n\r\nUntil;Name;User ID\r\n2030/1/31;Ana;007\r\n;;\r\n;Bo;b\r\n",
+        "\ufeffID\tExpires\n 007 \t2030-02-01 00:00\nb\n",
+        "id,expires\n007,2030-01-31T23:00:00Z\nb,",
+    ],
+)
+def test_a_file_gives_the_same_members_however_it_was_saved(text):
+    assert members_in(text) == {"007": datetime(2030, 1, 31, 23, tzinfo=UTC), "b": None}
+
+
+def test_a_file_of_one_column_needs_no_header():
+    assert list(members_in("7\n\n8\n")) == ["7", "8"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("user_id,expires\n1,01/02/2030\n", "Line 2: '01/02/2030' is not a date"),
+        ("user_id,expires\n1,9999-12-31\n", "Line 2"),
+        ("user_id,name\n1,a\n,b\n", "Line 3: A user id has"),
+        ("user_id\n1.02045E+16\n", "rounded the id"),
+        ("user_id\n1,234\n", "more cells than the header"),
+        ("name,plan\nana,pro\n", "No header was found"),
+        ("email\nana@example.com\n", "Line 1: The column is named 'email'"),
+        ("user_id\n", "no rows"),
+    ],
+)
+def test_an_unclear_file_is_refused_with_its_line_and_cause(text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        members_in(text)

@@ -57,13 +57,28 @@ class Audience:
     def first_seen(cls, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
         """Users who were active in the range and never before it."""
         return cls.active(first, last, site=site) - cls(
-            Stored(lambda opened: keys_before(opened, first)), site
+            Stored(lambda opened: keys_before(opened, max(first, EARLIEST_DAY))), site
         )
 
     @classmethod
     def did(cls, event: str, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
         name, days = valid_name(event), valid_range(first, last)
         return cls(Stored(lambda opened: day_keys(opened, *days, name)), site)
+
+    @classmethod
+    def first_did(
+        cls, event: str, first: date, last: date | None = None, *, site: str | None = None
+    ) -> "Audience":
+        """Users who did the event in the range and never before it."""
+        did = cls.did(event, first, last, site=site)
+        return did - cls(Stored(lambda opened: keys_before(opened, max(first, EARLIEST_DAY), event)), site)
+
+    @classmethod
+    def saved(cls, name: str, *, site: str | None = None) -> "Audience":
+        """One that was saved in the builder. This reads it from SQL, and fixes its dates as of today."""
+        from visits.audiences.recipes import Recipe  # Recipes are made of audiences.
+
+        return Recipe.open(Site.open(site), name).audience()
 
     @classmethod
     def segment(cls, name: str, *, site: str | None = None) -> "Audience":
@@ -128,6 +143,11 @@ class Audience:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.snapshot())
+
+    def frozen(self) -> "Audience":
+        """The users as they are now, to combine further without working them out again."""
+        bits = self.snapshot().bitmap
+        return Audience(Computed(lambda _, work: work.from_bytes(bits)), self.site)
 
     def snapshot(self) -> UserSet:
         """The users as they are now, to count, slice and iterate without asking again."""

@@ -95,6 +95,7 @@ def day_keys(site: Site, first: date, last: date, event: str | None = None) -> l
     return [keys.event_users(day, event) if event else keys.users(day) for day in days]
 
 
-def keys_before(site: Site, day: date) -> list[str]:
-    """The bitmaps of all who were active before the day."""
-    return [site.keys.earlier_users, *map(site.keys.users, site.recorded_days(last=day - DAY))]
+def keys_before(site: Site, day: date, event: str | None = None) -> list[str]:
+    """The bitmaps of all who were active, or did the event, before the day."""
+    pruned = [] if event else [site.keys.earlier_users]
+    return pruned + day_keys(site, date.min, day - DAY, event)

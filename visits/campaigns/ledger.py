@@ -92,7 +92,7 @@ class Campaign(Named):
         """Those who were active on a later day than the one on which they received it."""
         return self.received & Audience(Computed(self._active_later), self.site)
 
-    def counts(self) -> dict[State, int]:
+    def counts(self) -> dict[str, int]:
         reads, keys = pipeline(), self.keys(Site.open(self.site))
         for state in STATES:
             reads.bitcount(getattr(keys, state))

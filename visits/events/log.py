@@ -44,6 +44,10 @@ class EventLog:
     def names(self) -> list[str]:
         return sorted(name.decode() for name in get_redis().smembers(self.site.keys.event_names))
 
+    def require_name(self, name: str) -> None:
+        if not get_redis().sismember(self.site.keys.event_names, valid_name(name)):
+            raise NotFound(f"There is no event {name!r}.")
+
     def span(self, first: date, last: date) -> tuple[datetime, datetime]:
         """The start and end of these days of the site."""
         start, end = (

@@ -1,11 +1,12 @@
 """What people save about audiences. Who is in a segment, and who got a campaign, is in Redis."""
 
 from datetime import timedelta
+from typing import Self
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from tallyboard.errors import InvalidInput
+from tallyboard.errors import InvalidInput, NotFound
 from visits.models.traffic import default_site, validate_site
 from visits.recording.calls import LONGEST_NAME, valid_name
 
@@ -31,6 +32,22 @@ class Saved(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def of_site(cls, site: str | None) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(site=site or default_site())
+
+    @classmethod
+    def named(cls, site: str | None, name: str) -> Self:
+        if found := cls.of_site(site).filter(name=valid_name(name, "A name")).first():
+            return found
+        raise NotFound(f"There is no saved {cls._meta.verbose_name} {name!r}.")
+
+    @classmethod
+    def keep(cls, site: str | None, name: str, **values: object) -> Self:
+        """Create it, or change the one of that name."""
+        name, site = valid_name(name, "A name"), site or default_site()
+        return cls._default_manager.update_or_create(site=site, name=name, defaults=values)[0]
 
 
 class SavedAudience(Saved):

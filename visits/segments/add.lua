@@ -8,9 +8,8 @@ local added = 0
 for at = 1, #entries, 2 do
   local number, expires = user_number(numbers, ids, known, meta, entries[at]), entries[at + 1]
   local previous = redis.call('ZSCORE', expiries, number)
-  if redis.call('SETBIT', members, number, '1') == 0 or (previous and tonumber(previous) <= now) then
-    added = added + 1
-  end
+  local was_member = redis.call('SETBIT', members, number, '1') == 1 and (not previous or tonumber(previous) > now)
+  if not was_member and (expires == '' or tonumber(expires) > now) then added = added + 1 end
   if expires ~= '' then
     redis.call('ZADD', expiries, expires, number)
   elseif previous then

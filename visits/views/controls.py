@@ -32,7 +32,7 @@ class Controls:
         given = viewer.request.GET
         self.form = QueryForm(viewer.site, given, default_comparison="period")
         self.filter_form = FilterForm(given if "dimension" in given else None)
-        passing = {"site", "p", *FilterForm.base_fields}
+        passing = {"site", "p", "cursor", *FilterForm.base_fields}
         self._state: dict[str, Any] = {name: values for name, values in given.lists() if name not in passing}
 
     def link(self, changes: dict[str, Any], page: str = "", *args: str) -> str:

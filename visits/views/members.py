@@ -36,5 +36,5 @@ def members_context(viewer: Viewer, users: Audience | UserSet, csv_url: str) -> 
 
 def members_csv(viewer: Viewer, name: str, user_ids: Iterable[str]) -> StreamingHttpResponse:
     members = with_accounts(viewer.site, user_ids)
-    rows = ((one.id, one.account.get_username() if one.account else "") for one in members)
+    rows = ((one.id, one.username) for one in members)
     return csv_response(name, ["user_id", "username"], rows)

@@ -22,6 +22,9 @@ SECTIONS = {
     "live": "Live",
     "day": "Day",
     "combine": "Combine",
+    "events": "Events",
+    "engagement": "Users",
+    "audiences": "Audiences",
 }
 _SHARED_SECTIONS = ("overview", "live")
 
@@ -36,7 +39,10 @@ class Viewer:
 
     @property
     def may_see_users(self) -> bool:
-        return not self.share_token and is_permitted(self.request, VIEW_USERS)
+        return self.may(VIEW_USERS)
+
+    def may(self, *permissions: str) -> bool:
+        return not self.share_token and is_permitted(self.request, *permissions)
 
     def url(self, name: str, /, *args: object, **parameters: Any) -> str:
         """The address of another page of the same site. A list stands for a repeated parameter."""

@@ -1,5 +1,6 @@
 from typing import Any
 
+from analytics_site.demo.audiences import fill_audiences
 from analytics_site.demo.boards import fill_boards
 from analytics_site.demo.traffic import SITE, fill_traffic
 from tallyboard.commands import TallyboardCommand
@@ -14,4 +15,5 @@ class Command(TallyboardCommand):
         if get_config().site == SITE:
             raise InvalidInput(f"TALLYBOARD_SITE is {SITE!r}, so real traffic would mix with the demo's.")
         fill_traffic()
+        fill_audiences()
         fill_boards()
