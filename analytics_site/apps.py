@@ -20,11 +20,10 @@ class SiteConfig(AppConfig):
             private_redis.join(settings.DATA_DIR)
 
     def ready(self) -> None:
+        from analytics_site import plays  # noqa: F401
         from analytics_site.keeper import AccountsKeeper
 
         register(AccountsKeeper(self))
-        from analytics_site import plays  # noqa: F401
-
         # Not in LOGGING, which would take gunicorn's handlers away.
         for log_filter in (hide_malformed_requests, mask_secrets):
             logging.getLogger("gunicorn.error").addFilter(log_filter)

@@ -16,7 +16,11 @@ class Visitor(requests.Session):
     def __init__(self, root):
         super().__init__()
         self.root, self.trust_env = root, False
-        self.headers |= {"User-Agent": FIREFOX, "Connection": "close"}
+        self.headers["User-Agent"] = FIREFOX
+
+    def request(self, *arguments, **options):
+        self.close()  # A kept connection may be one that the server is just closing.
+        return super().request(*arguments, **options)
 
     def open(self, path):
         return self.get(urljoin(self.root, path), timeout=60)
