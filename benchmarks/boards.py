@@ -1,20 +1,22 @@
 """A board of a million players beside PyPI's `leaderboard`, and what the features that it lacks cost."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from random import Random
 
 import time_machine
+from redis import Redis
 
 from benchmarks.harness import Context, Result, Sample, measure, run_peer
-from benchmarks.peers.boards import CALLS, PAGE, first_scores, later_scores, new_players
+from benchmarks.peers.boards import CALLS, PAGE, ROUNDS, first_scores, later_scores, new_players
 from leaderboard.ranking import Leaderboard, Submission
 from leaderboard.storage import memory_by_kind
 from tallyboard.connection import get_redis
 
 PEER = "leaderboard"
 BULK = 1000
+TURNS = 5
 # What the peer has: one ranking, in which a write replaces the score.
 PLAIN = {"operator": "latest", "monthly": False, "weekly": False, "daily": False, "history_length": 0}
 WORKS = {
@@ -22,6 +24,7 @@ WORKS = {
     "around": ("25 neighbours", "around", 3),
     "submit": ("A submit that returns the rank", "submit", 1),
     "bulk": ("Bulk submit, a score", "write", 10),
+    "bulk_new": ("Bulk submit, a new player", "write_new", 10),
 }
 
 
@@ -34,15 +37,23 @@ def run(context: Context) -> Iterator[Result]:
 
 def _beside_the_peer(context: Context, players: int) -> Iterator[Result]:
     small, large = (_filled(f"plain-{size}", size) for size in (players // 10, players))
-    peer = {
-        name: Sample(values) for name, values in run_peer("boards", "boards", context.port, players).items()
-    }
-    ours, tenth = _time(large, players), _time(small, players // 10)
+    # Taking turns spreads any disturbance over all three.
+    turns = [
+        (
+            run_peer("boards", "boards", context.port, players, seed),
+            _time(large, players, seed),
+            _time(small, players // 10, seed),
+        )
+        for seed in range(TURNS)
+    ]
+    peer, ours, tenth = (
+        {name: Sample([value for turn in side for value in turn[name]]) for name in side[0]}
+        for side in zip(*turns, strict=True)
+    )
+    with Redis("127.0.0.1", context.port, db=1) as peers_database:
+        peers_database.unlink("peer")
     for name, (work, peer_work, target) in WORKS.items():
         yield Result(f"{work}, {players:,} players", ours[name], PEER, peer[peer_work], at_least=target)
-    yield Result(
-        "Bulk submit, a new player", _bulk(large, new_players()), PEER, peer["write_new"], at_least=10
-    )
     yield Result("Of a score in bulk, the time inside Redis's ZADD", _inside_zadd(large, players))
     for name, (work, _, _) in WORKS.items():
         beside = f"{players // 10:,} players"
@@ -80,9 +91,9 @@ def _everything(players: int) -> Iterator[Result]:
     board.submit_many(_with_profiles(players))
     label = f"all periods, rolling, 2 tags, dense ranks and history, {players:,} players"
     yield Result(f"Memory a player with {label}", _memory(board))
-    for name, sample in _time(board, players).items():
-        yield Result(f"{WORKS[name][0]}, on that board", sample)
-    scores = islice(later_scores(players, seed=5), BULK)
+    for name, seconds in _time(board, players, seed=0).items():
+        yield Result(f"{WORKS[name][0]}, on that board", Sample(seconds))
+    scores = islice(later_scores(players, seed=TURNS), BULK)
     yield Result(
         "Longest command in that bulk submit",
         _longest_command(lambda: board.submit_many(scores)),
@@ -106,22 +117,21 @@ def _with_profiles(players: int) -> Iterator[Submission]:
         )
 
 
-def _time(board: Leaderboard, players: int) -> dict[str, Sample]:
-    later = later_scores(players)
+def _time(board: Leaderboard, players: int, seed: int) -> dict[str, Sequence[float]]:
+    later = later_scores(players, seed)
     assert len(board.top(PAGE)) == PAGE
     return {
-        "top": measure(lambda: board.top(PAGE), calls=CALLS),
-        "around": measure(lambda: board.around(next(later)[0], PAGE), calls=CALLS),
-        "submit": measure(lambda: board.submit(*next(later)), calls=CALLS),
+        "top": measure(lambda: board.top(PAGE), ROUNDS, CALLS).values,
+        "around": measure(lambda: board.around(next(later)[0], PAGE), ROUNDS, CALLS).values,
+        "submit": measure(lambda: board.submit(*next(later)), ROUNDS, CALLS).values,
         "bulk": _bulk(board, later),
+        "bulk_new": _bulk(board, new_players(seed)),
     }
 
 
-def _bulk(board: Leaderboard, scores: Iterator[tuple[str, int]]) -> Sample:
-    rounds = 9
-    batches = iter([list(islice(scores, BULK)) for _ in range(rounds + 1)])
-    sample = measure(lambda: board.submit_many(next(batches)), rounds)
-    return Sample([seconds / BULK for seconds in sample.values])
+def _bulk(board: Leaderboard, scores: Iterator[tuple[str, int]]) -> list[float]:
+    batches = iter([list(islice(scores, BULK)) for _ in range(ROUNDS + 1)])
+    return [seconds / BULK for seconds in measure(lambda: board.submit_many(next(batches)), ROUNDS).values]
 
 
 def _inside_zadd(board: Leaderboard, players: int) -> Sample:
@@ -131,7 +141,7 @@ def _inside_zadd(board: Leaderboard, players: int) -> Sample:
         return get_redis().info("commandstats")["cmdstat_zadd"]["usec"]
 
     before = microseconds()
-    board.submit_many(islice(later_scores(players, seed=5), 5 * BULK))
+    board.submit_many(islice(later_scores(players, seed=TURNS), 5 * BULK))
     return Sample([(microseconds() - before) / 1e6 / (5 * BULK)])
 
 

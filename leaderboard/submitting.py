@@ -31,7 +31,7 @@ IDEMPOTENCY_SECONDS = 24 * 3600
 CLOCK_SKEW_SECONDS = 300
 # Scores in one script call. Periods, history and profiles make each score more work for Redis.
 LIGHT_STEP = 500
-HEAVY_STEP = 50
+HEAVY_STEP = 25
 
 
 class Submission(NamedTuple):

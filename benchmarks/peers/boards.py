@@ -9,6 +9,7 @@ from random import Random
 
 from benchmarks.harness import measure
 
+ROUNDS = 3
 CALLS = 300
 PAGE = 25
 
@@ -18,24 +19,24 @@ def first_scores(players: int) -> Iterator[tuple[str, int]]:
     return ((f"player-{n}", random.randrange(1_000_000)) for n in range(players))
 
 
-def later_scores(players: int, seed: int = 2) -> Iterator[tuple[str, int]]:
+def later_scores(players: int, seed: int) -> Iterator[tuple[str, int]]:
     """Each is a new score for a random player, so each moves someone."""
-    random = Random(seed)
+    random = Random(f"later {seed}")
     return ((f"player-{random.randrange(players)}", random.randrange(1_000_000)) for _ in count())
 
 
-def new_players() -> Iterator[tuple[str, int]]:
-    random = Random(3)
+def new_players(seed: int) -> Iterator[tuple[str, int]]:
+    random = Random(f"new {seed}")
     return ((f"player-{random.getrandbits(48)}", random.randrange(1_000_000)) for _ in count())
 
 
-def main(port: int, players: int) -> None:
+def main(port: int, players: int, seed: int) -> None:
     kind = import_module("leaderboard.competition_ranking_leaderboard").CompetitionRankingLeaderboard
     board = kind("peer", host="127.0.0.1", port=port, db=1, page_size=PAGE)
-    first = first_scores(players)
+    first = first_scores(0 if board.total_members() else players)  # An earlier turn may have filled it.
     while step := [part for player, score in islice(first, 5000) for part in (score, player)]:
         board.redis_connection.execute_command("ZADD", "peer", *step)
-    later, new = later_scores(players), new_players()
+    later, new = later_scores(players, seed), new_players(seed)
 
     def submit() -> None:
         player, score = next(later)
@@ -50,8 +51,7 @@ def main(port: int, players: int) -> None:
         "write": lambda: board.rank_member(*next(later)),
         "write_new": lambda: board.rank_member(*next(new)),
     }
-    print(json.dumps({name: measure(work, calls=CALLS).values for name, work in works.items()}))
-    board.redis_connection.execute_command("UNLINK", "peer")
+    print(json.dumps({name: measure(work, ROUNDS, CALLS).values for name, work in works.items()}))
 
 
 if __name__ == "__main__":
