@@ -1,8 +1,12 @@
 """What is counted, once addresses and user agents are gone. This is all that Redis and the spool see."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+Row = TypeVar("Row", bound=tuple)
 
 
 class Origin(NamedTuple):
@@ -54,6 +58,11 @@ class Batch:
 
     def tally(self, time: float, table: str, row: str, column: str, count: int = 1) -> None:
         self.tallies[int(time) // 900 * 900, table, row, column] += count
+
+
+def fast_maker(named_tuple: type[Row]) -> Callable[[tuple[Any, ...]], Row]:
+    """Makes the named tuple from all its values, in half the time of its own constructor."""
+    return partial(tuple.__new__, named_tuple)
 
 
 def user_visitor(user: str) -> str:

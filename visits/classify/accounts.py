@@ -9,6 +9,8 @@ from django.conf import settings
 from django.contrib import auth
 from django.utils.crypto import constant_time_compare
 
+from visits.hits import fast_maker
+
 logger = logging.getLogger("tallyboard")
 
 _REMEMBER_SECONDS = 300
@@ -21,6 +23,7 @@ class Account(NamedTuple):
 
 
 NOBODY = Account()
+_new_account = fast_maker(Account)
 
 
 class Accounts:
@@ -50,7 +53,7 @@ class Accounts:
 def _account(user: Any) -> Account:
     if user is None or not user.is_authenticated or user.pk is None:
         return NOBODY
-    return Account(str(user.pk), bool(getattr(user, "is_staff", False)))
+    return _new_account((str(user.pk), bool(getattr(user, "is_staff", False))))
 
 
 def _user_of_session(key: str) -> Any:

@@ -44,7 +44,7 @@ def client_address(peer: str, forwarded: str, proxies: int | tuple[IPv4Network |
         return canonical(peer)
     chain = forwarded[-2000:].split(",")
     if isinstance(proxies, int):
-        return canonical(chain[-min(proxies, len(chain))])
+        return canonical(chain[-proxies:][0])
     address = canonical(peer)
     # A peer without an address is a proxy on a Unix socket.
     trusted = not address or _is_proxy(address, proxies)

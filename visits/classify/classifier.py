@@ -16,11 +16,12 @@ from visits.classify.addresses import is_within
 from visits.classify.agents import LONGEST_AGENT, Agent, classify_agent
 from visits.classify.paths import LONGEST_PATH, prefix_pattern, readable_route, stored_path
 from visits.classify.sources import linking_page, origin_of
-from visits.hits import LEFT_OUT, MISSING, Batch, Hit, Software, user_visitor
+from visits.hits import LEFT_OUT, MISSING, Batch, Hit, Software, fast_maker, user_visitor
 
 _OWN_APPS = {"admin", "visits"}
 _MOST_PLACES = 50_000
 _NO_AGENT = Agent(Software())
+_new_hit = fast_maker(Hit)
 
 Reason = tuple[str, str]  # A row and a column of the "left out" table.
 
@@ -105,16 +106,11 @@ class Classifier:
         browser_key = self.visitor_key(f"{address} {agent or ''}", time)
         if not country and self.config.country_database:
             country = countries.from_database(self.config.country_database, address)
-        return Hit(
-            time,
-            user_visitor(account.id) if account.id else browser_key,
-            browser_key,
-            account.id,
-            place.page,
-            place.route,
-            origin_of(referrer, query, host, self._own_hosts),
-            _agent(seen).software,
-            country,
+        user = account.id
+        visitor = user_visitor(user) if user else browser_key
+        origin, software = origin_of(referrer, query, host, self._own_hosts), _agent(seen).software
+        return _new_hit(
+            (time, visitor, browser_key, user, place.page, place.route, origin, software, country, "", None)
         )
 
     def visitor_key(self, identity: str, time: float) -> str:

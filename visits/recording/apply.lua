@@ -2,7 +2,7 @@
 -- Applies one batch, once. payload.py builds ARGV[1]; each later argument is a day's journal entry.
 local batch = cjson.decode(ARGV[1])
 local keys, idle = batch.keys, batch.idle_milliseconds
-local call, floor = redis.call, math.floor
+local call, floor, remove = redis.call, math.floor, table.remove
 
 -- Scripts do not roll back, so every check comes before the first write.
 local stored = call('HMGET', keys.meta, 'format', 'zone')
@@ -32,23 +32,25 @@ end
 -- A visitor's recent visits are a list of {number, first, last, seen in a browser}.
 -- It bears its day's stamp. A day that is deleted and begun again has another, and its numbers start over.
 local stamp
+local pack_visits, unpack_visits, visit_seconds = cmsgpack.pack, cmsgpack.unpack, batch.visit_seconds
+
 local function load(key)
   local packed = call('GET', key)
   if not packed then return {} end
-  local stamped, visits = cmsgpack.unpack(packed)
+  local stamped, visits = unpack_visits(packed)
   return stamped == stamp and visits or {}
 end
 
 local function save(key, visits)
   if #visits == 0 then return call('DEL', key) end
-  call('SET', key, cmsgpack.pack(stamp, visits), 'EX', batch.visit_seconds)
+  call('SET', key, pack_visits(stamp, visits), 'EX', visit_seconds)
 end
 
 -- Moves the visits that activity from `first` to `last` belongs to out of `visits`, into `joined`.
 local function take_near(visits, first, last, joined)
   for at = #visits, 1, -1 do
     if first - visits[at][3] < idle and visits[at][2] - last < idle then
-      joined[#joined + 1] = table.remove(visits, at)
+      joined[#joined + 1] = remove(visits, at)
     end
   end
 end

@@ -14,13 +14,14 @@ from visits.classify.agents import LONGEST_AGENT, classify_agent
 from visits.classify.classifier import Classifier, Place, Reason, Sighting
 from visits.classify.paths import LONGEST_PATH, looks_like_page
 from visits.classify.sources import origin_of
-from visits.hits import ERRORS, LEFT_OUT, TIMING, Batch, Hit, Software, user_visitor
+from visits.hits import ERRORS, LEFT_OUT, TIMING, Batch, Hit, Software, fast_maker, user_visitor
 from visits.recording.calls import Call, Rejected
 from visits.recording.snapshot import Exchange, Headers, Snapshot
 
 Queued = Exchange | Call | Rejected
 
 _HTML = ("text/html", "application/xhtml+xml")
+_new_headers, _new_sighting = fast_maker(Headers), fast_maker(Sighting)
 
 
 class Intake:
@@ -58,7 +59,7 @@ class Intake:
                 batch.tally(time, TIMING, place.route, timing.bucket(seconds))
         if method != "GET":
             return
-        headers = Headers._make(values)
+        headers = _new_headers(values)
         if _is_page(status, content_type, path, headers.accept):
             seen = self._sighting(time, place, user, headers)
             reason = classifier.why_left_out(seen) or _why_not_read(headers) or self._why_opted_out(headers)
@@ -73,7 +74,7 @@ class Intake:
             hit = self._hit_without_request(call)
         else:
             path, _, match, user, values = call.request
-            headers = Headers._make(values)
+            headers = _new_headers(values)
             seen = self._sighting(call.time, self._classifier.place(path, match), user, headers)
             if call.user and call.user != seen.account.id:
                 # The request is someone else's, such as a payment provider's, and says nothing of this user.
@@ -100,8 +101,8 @@ class Intake:
         address = visitor_address(self.config, peer or "", forwarded or "")
         country = countries.from_header(country[:20]) if country else ""
         account = self._accounts.find(user)
-        return Sighting(
-            time, place, address, agent or "", referrer or "", query or "", host or "", country, account
+        return _new_sighting(
+            (time, place, address, agent or "", referrer or "", query or "", host or "", country, account)
         )
 
     def _why_event_left_out(self, seen: Sighting, headers: Headers) -> Reason | None:
@@ -125,7 +126,7 @@ def _is_page(status: int, content_type: str | None, path: str, accept: str | Non
 
 
 def _why_not_read(headers: Headers) -> Reason | None:
-    purpose = headers.sec_purpose or headers.purpose or headers.moz_purpose
+    purpose = headers.sec_purpose or headers.purpose
     if purpose and purpose.lower().startswith(("prefetch", "prerender", "preview")):
         return "Prefetches", ""
     return ("Fragments", "") if headers.htmx and not headers.htmx_boosted else None

@@ -1,8 +1,11 @@
 """A batch in the form that apply.lua takes: split by day, with each visitor's hits joined into runs."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cache
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -24,6 +27,8 @@ FOLD_AT = 20_000
 
 EVENT_TOPIC, USER_TOPIC = "event:", "user:"
 
+_HOUR_MS, _IDLE_MS = HOUR_SECONDS * 1000, IDLE_SECONDS * 1000
+_TIME = itemgetter(0)
 _MOST_ARGUMENTS = 2000  # Lua's unpack fails near 8,000. It is even, so pairs stay together.
 
 Command = list[str]
@@ -41,55 +46,44 @@ class _DayPart:
         self.runs: list[int | str] = []  # This and the next two are for the journal. See index/journal.py.
         self.views: list[int | str] = []
         self.acts: list[int | str] = []
-        self.open_runs: dict[str, int] = {}
         self.visitors: defaultdict[int, set[str]] = defaultdict(set)
         self.users: set[str] = set()
         self.events: list[dict[str, Any]] = []
         self.tallies: list[int | str] = []
 
-    def add(self, hit: Hit) -> None:
-        """Hits must come in order of time."""
-        time, visitor, browser_key, user, page, route, origin, software, country, event, properties = hit
-        offset = int((time - self.start) * 1000)
-        hour = offset // (HOUR_SECONDS * 1000)
-        self.size += 1
-        self.visitors[hour].add(visitor)
-        spans, run = self.spans, self.open_runs.get(visitor)
-        if (
-            run is None
-            or offset - spans[4 * run + 3] >= IDLE_SECONDS * 1000
-            or spans[4 * run + 1] != browser_key
-        ):
-            run = self.open_runs[visitor] = len(spans) // 4
-            spans += (visitor, browser_key, offset, offset)
-            self.runs += (hour, page, SEPARATOR.join(origin), SEPARATOR.join(software), country)
-            if user:
-                self.users.add(user)
-                self.open_runs.pop(browser_key, None)
-        else:
-            spans[4 * run + 3] = offset
-        if event:
-            self.acts += (run, event)
-            self.events.append(
-                {
-                    "run": run,
-                    "name": event,
-                    "user": user,
-                    "milliseconds": milliseconds(time),
-                    "fields": properties or [],
-                }
-            )
-        else:
-            self.views += (run, hour, page, route)
+    def add(self, hits: list[Hit]) -> None:
+        """All of the day's hits, in order of time."""
+        self.size += len(hits)
+        start, spans, runs, views, join = self.start, self.spans, self.runs, self.views, SEPARATOR.join
+        open_runs: dict[str, int] = {}
+        for time, visitor, browser_key, user, page, route, origin, software, country, event, fields in hits:
+            offset = int((time - start) * 1000)
+            hour = offset // _HOUR_MS
+            self.visitors[hour].add(visitor)
+            run = open_runs.get(visitor)
+            if run is None or offset - spans[4 * run + 3] >= _IDLE_MS or spans[4 * run + 1] != browser_key:
+                run = open_runs[visitor] = len(spans) // 4
+                spans += (visitor, browser_key, offset, offset)
+                runs += (hour, page, join(origin), join(software), country)
+                if user:
+                    self.users.add(user)
+                    open_runs.pop(browser_key, None)
+            else:
+                spans[4 * run + 3] = offset
+            if event:
+                self.acts += (run, event)
+                logged = {"milliseconds": milliseconds(time), "fields": fields or []}
+                self.events.append({"run": run, "name": event, "user": user, **logged})
+            else:
+                views += (run, hour, page, route)
 
     def for_script(self, keys: SiteKeys) -> dict[str, Any]:
         return {
             "date": self.day,
             "size": self.size,
             "runs": self.spans,
-            "users": sorted(
-                sorted(self.users), key=len
-            ),  # New users are numbered, and so listed, 9 before 10.
+            # New users are numbered in this order, and so listed: 9 before 10.
+            "users": sorted(sorted(self.users), key=len),
             "events": self.events,
             "key": keys.day(self.day),
             "journal_key": keys.journal(self.day),
@@ -105,7 +99,7 @@ class _DayPart:
 
 def script_arguments(batch: Batch, calendar: Calendar, now: float, ledgers: Sequence[Any]) -> list[bytes]:
     keys = SiteKeys(batch.site)
-    hits = sorted(batch.hits, key=itemgetter(0))
+    hits = sorted(batch.hits, key=_TIME)
     parts = _split_by_day(hits, batch, calendar)
     commands = list(_live_commands(hits, keys, now))
     for part in parts:
@@ -121,7 +115,7 @@ def script_arguments(batch: Batch, calendar: Calendar, now: float, ledgers: Sequ
             "applied": keys.applied(batch.writer),
             **{name: getattr(keys, name) for name in shared_keys.split()},
         },
-        "idle_milliseconds": IDLE_SECONDS * 1000,
+        "idle_milliseconds": _IDLE_MS,
         "visit_seconds": str(IDLE_SECONDS + 60),  # The extra minute is for hits still on their way.
         "remember_seconds": REMEMBER_BATCHES_SECONDS,
         "fold_at": FOLD_AT,
@@ -137,17 +131,18 @@ def script_arguments(batch: Batch, calendar: Calendar, now: float, ledgers: Sequ
 
 def _split_by_day(hits: list[Hit], batch: Batch, calendar: Calendar) -> list[_DayPart]:
     parts: dict[date, _DayPart] = {}
-    latest: _DayPart | None = None
 
-    def part_at(time: float) -> _DayPart:
-        nonlocal latest
-        if latest is None or not latest.start <= time < latest.end:
-            day = calendar.day_of(int(time))
-            latest = parts[day] = parts.get(day) or _DayPart(day, calendar)
-        return latest
+    @cache
+    def part_at(second: int) -> _DayPart:
+        day = calendar.day_of(second)
+        return parts.get(day) or parts.setdefault(day, _DayPart(day, calendar))
 
-    for hit in hits:
-        part_at(hit[0]).add(hit)
+    done = 0
+    while done < len(hits):
+        part = part_at(int(hits[done].time))
+        end = bisect_left(hits, part.end, done, key=_TIME)
+        part.add(hits[done:end])
+        done = end
     for (time, table, row, column), count in batch.tallies.items():
         part = part_at(time)
         part.tallies += (table, row, column, count)
@@ -157,29 +152,35 @@ def _split_by_day(hits: list[Hit], batch: Batch, calendar: Calendar) -> list[_Da
 
 def _live_commands(hits: list[Hit], keys: SiteKeys, now: float) -> Iterator[Command]:
     """Who is online, what they are reading, and pageviews by the minute."""
-    oldest, newest = now - 60 * LIVE_MINUTES, now + 60
-    # An event without a request may come from a background job, and is no sign of someone present.
-    recent = [hit for hit in hits if oldest < hit[0] < newest and (hit.page or hit.browser_key)]
-    views = Counter(int(hit[0] // 60) for hit in recent if hit.page)
+    recent = hits[
+        bisect_left(hits, now - 60 * LIVE_MINUTES, key=_TIME) : bisect_left(hits, now + 60, key=_TIME)
+    ]
+    views: Counter[int] = Counter()
+    expiries: list[str] = []
+    reading: defaultdict[int, list[str]] = defaultdict(list)
+    for second, group in groupby(recent, lambda hit: int(hit[0])):
+        minute, expiry, is_online = second // 60, str(second + ONLINE_SECONDS), second > now - ONLINE_SECONDS
+        pages: list[str] = []
+        for hit in group:
+            if hit.page:
+                pages += (hit.visitor, hit.page)
+            # An event without a request may come from a background job, and is no sign of someone present.
+            if is_online and (hit.page or hit.browser_key):
+                expiries += (expiry, hit.visitor)
+        views[minute] += len(pages) // 2
+        if is_online:
+            reading[minute] += pages
+
     for minute, count in views.items():
         yield ["INCRBY", keys.live_views(minute), str(count)]
         yield ["EXPIRE", keys.live_views(minute), str(60 * (LIVE_MINUTES + 1))]
-
-    last_seen = {hit.visitor: hit for hit in recent if hit[0] > now - ONLINE_SECONDS}
-    if not last_seen:
-        return
-    expiries: list[str] = []
-    reading: defaultdict[int, list[str]] = defaultdict(list)
-    for visitor, hit in last_seen.items():
-        expiries += (str(int(hit[0]) + ONLINE_SECONDS), visitor)
-        if hit.page:
-            reading[int(hit[0] // 60)] += (visitor, hit.page)
-    yield from _in_pieces(["ZADD", keys.online, "GT"], expiries)
-    yield ["ZREMRANGEBYSCORE", keys.online, "-inf", str(now)]
-    yield ["EXPIRE", keys.online, str(ONLINE_SECONDS + 60)]
     for minute, pages in reading.items():
         yield from _in_pieces(["HSET", keys.live_pages(minute)], pages)
         yield ["EXPIRE", keys.live_pages(minute), str(ONLINE_SECONDS + 60)]
+    if expiries:
+        yield from _in_pieces(["ZADD", keys.online, "GT"], expiries)
+        yield ["ZREMRANGEBYSCORE", keys.online, "-inf", str(now)]
+        yield ["EXPIRE", keys.online, str(ONLINE_SECONDS + 60)]
 
 
 def _in_pieces(command: Command, arguments: list[str]) -> Iterator[Command]:

@@ -27,7 +27,6 @@ class Headers(NamedTuple):
     accept: str | None
     sec_purpose: str | None
     purpose: str | None
-    moz_purpose: str | None
     htmx: str | None
     htmx_boosted: str | None
     do_not_track: str | None
@@ -46,7 +45,6 @@ def header_names(config: Config) -> Headers:
         "HTTP_ACCEPT",
         "HTTP_SEC_PURPOSE",
         "HTTP_PURPOSE",
-        "HTTP_X_MOZ",
         "HTTP_HX_REQUEST",
         "HTTP_HX_BOOSTED",
         "HTTP_DNT",

@@ -52,7 +52,9 @@ class Reporter:
 
     def sample(self, queue: deque[Queued]) -> None:
         """Only pages are looked at, since a load balancer's own checks do come from its address."""
-        for position in range(min(len(queue), _SAMPLES_A_BATCH)):
+        # Once there are enough, one a batch keeps them fresh at little cost.
+        wanted = 1 if len(self._from_proxy) == _SAMPLES else _SAMPLES_A_BATCH
+        for position in range(min(len(queue), wanted)):
             match queue[position]:
                 case (_, _, 200, str(content_type), (*_, values)) if "html" in content_type:
                     self._from_proxy.append(_seems_from_proxy(get_config(), Headers._make(values)))
