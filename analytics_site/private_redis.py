@@ -1,7 +1,8 @@
 """A Redis server of the site's own, which runs for as long as any process uses it.
 
 Each such process holds a shared lock on one file. Whoever gets that lock exclusively knows that the last
-user has gone, and stops the server: the last user itself, or a watcher if that one was killed.
+user has gone, and stops the server: the last user itself, or a watcher if that one was killed. The watcher
+also starts the server again if it crashes.
 """
 
 import atexit
@@ -12,6 +13,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from hashlib import sha256
@@ -22,6 +24,7 @@ from urllib.parse import quote
 from django.core.exceptions import ImproperlyConfigured
 
 _SOCKET = "redis.sock"
+_LOG = "redis.log"
 _LONGEST_SOCKET_PATH = 100
 _OPTIONS = {
     "port": "0",
@@ -48,10 +51,17 @@ def join(folder: Path) -> None:
     users = (folder / "redis.users").open("a")
     fcntl.flock(users, fcntl.LOCK_SH)
     atexit.register(_leave, folder, users, os.getpid())
+    _start_unless_running(folder, with_watcher=True)
+
+
+def _start_unless_running(folder: Path, with_watcher: bool) -> None:
+    """Returns once it has loaded its data."""
     with (folder / "redis.starting").open("a") as starting:
         fcntl.flock(starting, fcntl.LOCK_EX)
         if _ask(folder, b"PING") is None:
             _start(folder)
+            if with_watcher:
+                _spawn(folder, [sys.executable, "-P", __file__, str(folder)])
         while (_ask(folder, b"PING") or b"").startswith(b"-LOADING"):
             time.sleep(0.05)
 
@@ -63,20 +73,30 @@ def _start(folder: Path) -> None:
             "No redis-server or valkey-server is on PATH. Install one (apt-get install redis-server, "
             "or brew install redis), or set REDIS_URL."
         )
-    server = [program, *(part for name, value in _OPTIONS.items() for part in (f"--{name}", value))]
-    log_path = folder / "redis.log"
-    with log_path.open("a") as log:
-        # In sessions of their own, so that Ctrl-C does not stop Redis before the workers have flushed.
-        started = [
-            subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-            )
-            for command in (server, [sys.executable, "-P", __file__, str(folder)])
-        ]
+    server = _spawn(
+        folder, [program, *(part for name, value in _OPTIONS.items() for part in (f"--{name}", value))]
+    )
     while _ask(folder, b"PING") is None:
-        if started[0].poll() is not None:
-            raise ImproperlyConfigured(f"Redis did not start. {log_path} says why.")
+        if server.poll() is not None:
+            raise ImproperlyConfigured(f"Redis did not start. {folder / _LOG} says why.")
         time.sleep(0.01)
+
+
+def _spawn(folder: Path, command: list[str]) -> subprocess.Popen:
+    with (folder / _LOG).open("a") as log:
+        # In a session of its own, so that Ctrl-C does not stop Redis before the workers have flushed.
+        return subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+
+
+def _restart_after_crashes(folder: Path) -> None:
+    while True:
+        is_down = _ask(folder, b"PING") is None
+        time.sleep(1)  # If it was stopped because its last user had gone, the watcher ends meanwhile.
+        if is_down:
+            with suppress(ImproperlyConfigured):
+                _start_unless_running(folder, with_watcher=False)
 
 
 def _leave(folder: Path, users: IO[str], joined_as: int) -> None:
@@ -119,4 +139,5 @@ def _socket_path(folder: Path) -> Path:
 
 
 if __name__ == "__main__":
+    threading.Thread(target=_restart_after_crashes, args=[Path(sys.argv[1])], daemon=True).start()
     _stop_once_unused(Path(sys.argv[1]), wait=True)

@@ -1,11 +1,12 @@
 """The boards' part in the storage and personal data pages, and in backups."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import Any
 
 from leaderboard import keys, personal, stored
+from leaderboard.models import Board
 from leaderboard.storage import memory_by_board
 from tallyboard.errors import InvalidInput
 from tallyboard.keepers import Keeper, KeyGroup, Person, Usage
@@ -18,17 +19,18 @@ _list_keys = stored.script("list_keys")
 class BoardsKeeper(Keeper):
     def memory(self) -> Iterator[Usage]:
         for slug, sizes in memory_by_board().items():
-            yield from (Usage(f"Board {slug}", kind, size) for kind, size in sizes.items())
+            yield from (Usage(_place(slug), kind, size) for kind, size in sizes.items())
 
     def export(self, person: Person) -> dict[str, dict[str, Any]]:
         with suppress(InvalidInput):  # A user's id need not be one that a player can have.
             found = personal.export_player(person.id, users_only=person.kind == "user")
-            return {f"Board {slug}": data for slug, data in found.items()}
+            return {_place(slug): data for slug, data in found.items()}
         return {}
 
-    def erase(self, person: Person) -> None:
+    def erase(self, person: Person, leave_out: Container[str]) -> None:
+        others = [slug for slug in Board.objects.values_list("slug", flat=True) if _place(slug) in leave_out]
         with suppress(InvalidInput):
-            personal.erase_player(person.id, users_only=person.kind == "user")
+            personal.erase_player(person.id, users_only=person.kind == "user", leave_out=others)
 
     def group_of(self, key: str) -> KeyGroup | None:
         """Histories have a key for each score, and no rank depends on them."""
@@ -38,3 +40,7 @@ class BoardsKeeper(Keeper):
         return KeyGroup(
             1, f"the board {slug}", lambda: sorted(map(bytes.decode, _list_keys(stored.script_keys(slug))))
         )
+
+
+def _place(slug: str) -> str:
+    return f"Board {slug}"

@@ -4,6 +4,7 @@ The same id may be different people on different boards. `users_only` keeps to t
 are users, for when the id is a user's primary key.
 """
 
+from collections.abc import Container
 from typing import Any
 
 from leaderboard.models import Board
@@ -33,9 +34,10 @@ def export_player(player: PlayerId, *, users_only: bool = False) -> dict[str, di
     }
 
 
-def erase_player(player: PlayerId, *, users_only: bool = False) -> list[str]:
+def erase_player(player: PlayerId, *, users_only: bool = False, leave_out: Container[str] = ()) -> list[str]:
     """Returns the slugs of the boards that knew the player."""
-    return [board.board.slug for board in _boards(users_only) if board.remove(player)]
+    boards = (board for board in _boards(users_only) if board.board.slug not in leave_out)
+    return [board.board.slug for board in boards if board.remove(player)]
 
 
 def _boards(users_only: bool) -> list[Leaderboard]:

@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Container
 from typing import Any
 
 from django import forms
@@ -78,7 +79,7 @@ class PersonalDataAdmin(PagesAdmin):
         if request.method != "POST" or not form.is_valid():
             return self.changelist_view(request)
         person = form.person()
-        data = {**person._asdict(), "places": people.export(person)}
+        data = {**person._asdict(), "places": people.export(person, request.POST.getlist("leave_out"))}
         self.log(request, CHANGE, _name(person), "Exported.")
         response = JsonResponse(data, json_dumps_params={"indent": 2, "ensure_ascii": False})
         response["Content-Disposition"] = content_disposition_header(True, f"{person.kind}.json") or ""
@@ -88,13 +89,16 @@ class PersonalDataAdmin(PagesAdmin):
         form = PersonForm(request.GET)
         if not form.is_valid():
             return self.changelist_view(request)
-        person = form.person()
+        person, leave_out = form.person(), request.POST.getlist("leave_out")
         if not is_confirmed(request):
             template, title = "tallyboard/admin/erase.html", f"Erase the {person.kind} {person.id}?"
-            return self.page(request, template, title, preview=_summary(person))
+            return self.page(
+                request, template, title, preview=_summary(person, leave_out), leave_out=leave_out
+            )
         # Logged first, so that one that is cut short is on record too.
-        self.log(request, DELETION, _name(person), "Erased everywhere.")
-        people.erase(person)
+        exceptions = f" but in {', '.join(filter(str.isprintable, leave_out))}" if leave_out else ""
+        self.log(request, DELETION, _name(person), f"Erased everywhere{exceptions}.")
+        people.erase(person, leave_out)
         self.message_user(request, f"The {person.kind} {person.id} has been erased.")
         return redirect(self.url("changelist"))
 
@@ -103,7 +107,7 @@ def _name(person: Person) -> str:
     return f"{person.kind.capitalize()} {person.id}"
 
 
-def _summary(person: Person) -> dict[str, str]:
+def _summary(person: Person, leave_out: Container[str] = ()) -> dict[str, str]:
     return {
         place: ", ".join(
             f"{name.replace('_', ' ')}: {len(value):,}"
@@ -111,5 +115,5 @@ def _summary(person: Person) -> dict[str, str]:
             if value and isinstance(value, list | dict)
         )
         or "only the id"
-        for place, data in people.export(person).items()
+        for place, data in people.export(person, leave_out).items()
     }

@@ -1,6 +1,6 @@
 """How the apps take part in the storage, health and personal data pages, and in backups."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -59,8 +59,8 @@ class Keeper:
         """Plain JSON values for each place that knows the person."""
         return {}
 
-    def erase(self, person: Person) -> None:
-        pass
+    def erase(self, person: Person, leave_out: Container[str]) -> None:
+        """`leave_out` names places as `export` does."""
 
     def models(self) -> Iterable[type[Model]]:
         """Those whose rows a backup holds."""

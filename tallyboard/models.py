@@ -1,6 +1,6 @@
 import secrets
 from hashlib import sha256
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 
@@ -57,30 +57,44 @@ class ApiToken(Credential):
         return target == self.target and scope in (self.scope, *_INCLUDED.get(self.scope, []))
 
 
-class AdminPage(models.Model):
-    """Has no table. It gives a page a place in admin, and holds its permissions."""
+class _NoRows(models.Manager):
+    def get_queryset(self) -> Any:
+        return super().get_queryset().none()
+
+
+class Tableless(models.Model):
+    """For an unmanaged model that gives data in Redis a place in admin, and holds its permissions.
+
+    It has no rows, so that what queries every model, such as dumpdata, does not look for its table.
+    """
+
+    objects = _NoRows()
 
     class Meta:
         abstract = True
-        managed = False
-        default_permissions = ["view"]
+        base_manager_name = "objects"
 
     def __str__(self) -> str:
         return str(self._meta.verbose_name)
 
 
-class Storage(AdminPage):
-    class Meta(AdminPage.Meta):
+class Storage(Tableless):
+    class Meta:
+        managed = False
+        default_permissions = ["view"]
         verbose_name_plural = "storage"
 
 
-class Health(AdminPage):
-    class Meta(AdminPage.Meta):
+class Health(Tableless):
+    class Meta:
+        managed = False
+        default_permissions = ["view"]
         verbose_name_plural = "health"
 
 
-class PersonalData(AdminPage):
-    class Meta(AdminPage.Meta):
+class PersonalData(Tableless):
+    class Meta:
+        managed = False
         default_permissions = ["export", "erase"]
         verbose_name_plural = "personal data"
 

@@ -1,5 +1,9 @@
-"""Export or erase one user or player in every app."""
+"""Export or erase one user or player in every app.
 
+`leave_out` names places, such as "Site blog", where the same id is someone else's.
+"""
+
+from collections.abc import Container
 from typing import Any
 
 from tallyboard.keepers import Person, keepers
@@ -7,12 +11,13 @@ from tallyboard.keepers import Person, keepers
 __all__ = ["Person", "erase", "export"]
 
 
-def export(person: Person) -> dict[str, dict[str, Any]]:
+def export(person: Person, leave_out: Container[str] = ()) -> dict[str, dict[str, Any]]:
     """Plain JSON values for each site and board that knows the person."""
-    return {place: data for keeper in keepers() for place, data in keeper.export(person).items()}
+    found = (keeper.export(person) for keeper in keepers())
+    return {place: data for places in found for place, data in places.items() if place not in leave_out}
 
 
-def erase(person: Person) -> None:
+def erase(person: Person, leave_out: Container[str] = ()) -> None:
     """In steps that are short for Redis. If it is cut short, call it again."""
     for keeper in keepers():
-        keeper.erase(person)
+        keeper.erase(person, leave_out)

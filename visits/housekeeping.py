@@ -3,10 +3,11 @@
 Every step is safe to repeat and to race, so the turns only save work.
 """
 
+import logging
 from collections import Counter
 from contextlib import suppress
 
-from redis import OutOfMemoryError
+from redis import OutOfMemoryError, ResponseError
 
 from tallyboard import storage
 from tallyboard.errors import NewerFormat
@@ -18,6 +19,8 @@ from visits.segments import Segment
 from visits.sites import Site, site_names
 from visits.upkeep.retention import apply_retention, publish_policy
 
+logger = logging.getLogger("tallyboard")
+
 _EVERY_SECONDS = 55
 _MEASURE_SECONDS = 3600
 
@@ -27,8 +30,10 @@ def run_if_due() -> None:
         publish_policy()
     for name in site_names():
         if is_my_turn(SiteKeys(name).housekeeping, _EVERY_SECONDS):
-            with suppress(NewerFormat):  # That site's own release looks after it.
+            try:
                 tidy(Site.open(name))
+            except (NewerFormat, ResponseError) as error:
+                logger.warning("Housekeeping passed over the site %s: %s", name, error)
     if is_my_turn(STORAGE_TURN, _MEASURE_SECONDS):
         storage.measure_once_a_day()
 

@@ -6,10 +6,12 @@ Redis's bytes are written as Latin-1 text, so any byte survives and ASCII stays 
 import gzip
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from math import isnan
 from typing import IO, Annotated, Any, Literal, Self
 
+from django.template.defaultfilters import pluralize
 from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter, ValidationError, model_validator
 
 from tallyboard.errors import InvalidInput
@@ -17,6 +19,15 @@ from tallyboard.formats import require_readable
 from tallyboard.keys import PREFIX
 
 LONGEST_LINE = 256_000_000
+
+
+@dataclass
+class Counts:
+    rows: int = 0
+    keys: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.rows:,} row{pluralize(self.rows)} and {self.keys:,} key{pluralize(self.keys)}"
 
 
 class Version(BaseModel):

@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -9,7 +8,7 @@ from django.db.models import Model
 
 from tallyboard.backup import rows
 from tallyboard.backup.pieces import describe, write_pieces
-from tallyboard.backup.records import Header, Piece, Row, read_header, read_records
+from tallyboard.backup.records import Counts, Header, Piece, Row, read_header, read_records
 from tallyboard.connection import get_redis, scan
 from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError, describe_outage
 from tallyboard.keepers import keepers
@@ -30,7 +29,7 @@ def check(file: IO[bytes]) -> Header:
     return header
 
 
-def restore(file: IO[bytes], header: Header, overwrite: bool, warn: Callable[[str], None]) -> Counter[str]:
+def restore(file: IO[bytes], header: Header, overwrite: bool, warn: Callable[[str], None]) -> Counts:
     """For a file that has passed `check`. Returns how many rows and keys were restored."""
     get_redis().exists(RESTORING)  # Fails now if Redis is down, before anything has changed.
     rows.migrate_if_new()
@@ -41,9 +40,9 @@ def restore(file: IO[bytes], header: Header, overwrite: bool, warn: Callable[[st
 
     with transaction.atomic():
         first = takewhile(lambda record: isinstance(record, Row), read_records(file))
-        counts = Counter(rows=rows.replace_rows(models, (row for row in first if isinstance(row, Row))))
+        counts = Counts(rows=rows.replace_rows(models, (row for row in first if isinstance(row, Row))))
     try:
-        counts["keys"] = _replace_keys(record for record in read_records(file) if isinstance(record, Piece))
+        counts.keys = _replace_keys(record for record in read_records(file) if isinstance(record, Piece))
         for keeper in keepers():
             for notice in keeper.after_restore(header.notes.get(keeper.name, {})):
                 warn(notice)

@@ -1,7 +1,6 @@
 import gzip
 import os
 import tempfile
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ import orjson
 from pydantic import BaseModel
 
 from tallyboard.backup import keyspace, rows
-from tallyboard.backup.records import End, Header, Piece
+from tallyboard.backup.records import Counts, End, Header, Piece
 from tallyboard.connection import get_redis
 from tallyboard.errors import InvalidInput, TallyboardError
 from tallyboard.formats import FORMAT
@@ -21,9 +20,7 @@ from tallyboard.keepers import keepers
 from tallyboard.keys import RESTORING
 
 
-def save(
-    path: Path, pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]
-) -> Counter[str]:
+def save(path: Path, pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]) -> Counts:
     """Returns how many rows and keys it holds. `advance` is called for each key.
 
     The file appears whole or not at all, and only its owner can read it.
@@ -49,7 +46,7 @@ def save(
 
 def _write(
     file: IO[bytes], pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]
-) -> Counter[str]:
+) -> Counts:
     header = Header(
         tallyboard_backup=FORMAT,
         made_at=datetime.now(UTC),
@@ -57,7 +54,7 @@ def _write(
         migrations=rows.applied_migrations(),
         notes={keeper.name: keeper.backup_notes() for keeper in keepers()},
     )
-    counts, records = Counter[str](), 0
+    counts, records = Counts(), 0
     with (
         gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed,
         closing(rows.read_rows()) as all_rows,
@@ -68,9 +65,9 @@ def _write(
             packed.write(_line(record))
             records += 1
             if not isinstance(record, Piece):
-                counts["rows"] += 1
+                counts.rows += 1
             elif record.offset == 0:
-                counts["keys"] += 1
+                counts.keys += 1
                 advance()
         packed.write(_line(End(records=records)))
     return counts

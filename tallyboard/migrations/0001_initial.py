@@ -19,7 +19,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "health",
-                "abstract": False,
                 "managed": False,
                 "default_permissions": ["view"],
             },
@@ -36,7 +35,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "personal data",
-                "abstract": False,
                 "managed": False,
                 "default_permissions": ["export", "erase"],
             },
@@ -53,7 +51,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "storage",
-                "abstract": False,
                 "managed": False,
                 "default_permissions": ["view"],
             },

@@ -5,14 +5,15 @@ import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
-from redis import RedisError
 
 from analytics_site.environment import email_settings
 from tallyboard.connection import connect
+from tallyboard.errors import REDIS_ERRORS
 from tests.support.postgres import postgres
-from tests.support.redis_servers import Cluster, RedisServer, free_port, wait_until
+from tests.support.redis_servers import Cluster, RedisServer, Sentinel, free_port, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report
 from visits.tracking import record_visit
@@ -41,33 +42,42 @@ def test_mail_is_configured_by_url():
     assert [found[f"EMAIL_{name}"] for name in ("HOST_PASSWORD", "PORT", "USE_TLS")] == ["p@ss", 587, True]
 
 
-def test_tls_with_a_user_and_a_password(configure, tmp_path):
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """One file with a certificate for 127.0.0.1, and its key."""
     if not shutil.which("openssl"):
         pytest.skip("No openssl is on PATH")
-    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    tls = [
-        "--tls-port",
-        port,
-        "--tls-cert-file",
-        certificate,
-        "--tls-key-file",
-        key,
-        "--tls-auth-clients",
-        "no",
-    ]
-    with RedisServer(*tls, password="other") as server:
+    path = tmp_path_factory.mktemp("tls") / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout -"
+    path.write_bytes(subprocess.run(["openssl", *request.split()], check=True, capture_output=True).stdout)
+    return path
+
+
+@pytest.mark.parametrize("topology", ["", "+cluster", "+sentinel"])
+def test_tls_with_a_user_and_a_password(topology, certificate, configure):
+    def tls(port):
+        files = [part for name in ("cert", "key", "ca-cert") for part in (f"--tls-{name}-file", certificate)]
+        return ["--tls-port", port, *files, "--tls-auth-clients", "no", "--tls-replication", "yes"]
+
+    port, options, path = free_port(), [], "0"
+    if topology == "+cluster":
+        options = ["--cluster-enabled", "yes", "--tls-cluster", "yes", "--cluster-port", free_port()]
+    with ExitStack() as servers:
+        server = servers.enter_context(RedisServer(*tls(port), *options, password="other"))
         server.client.execute_command("ACL SETUSER tally on >p@ss/word ~tally:* +@all -@admin")
-        url = f"rediss://tally:p%40ss%2Fword@127.0.0.1:{port}/3"
-        with pytest.raises(RedisError, match="certificate verify failed"):
+        if topology == "+cluster":
+            server.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+            wait_until(lambda: Cluster.is_ready(server), "the cluster to form")
+        if topology == "+sentinel":
+            watched, port, path = port, free_port(), "tally/0"
+            servers.enter_context(Sentinel(watched, "other", *tls(port), password="watch"))
+        url = f"rediss{topology}://tally:p%40ss%2Fword@127.0.0.1:{port}/{path}?"
+        url += "sentinel_password=watch&" if topology == "+sentinel" else ""
+        with pytest.raises(REDIS_ERRORS, match="certificate verify failed"):
             connect(url, 20).ping()
-        configure(REDIS_URL=f"{url}?ssl_ca_certs={certificate}")
+        configure(REDIS_URL=f"{url}ssl_ca_certs={certificate}")
         record_visit(user_id=1)
         assert report().pageviews == 1
-        assert list(server.client.info("keyspace")) == ["db3"]
 
 
 def test_a_cluster_that_is_down_at_the_start_gets_its_hits_later(configure, tmp_path):

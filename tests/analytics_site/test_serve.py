@@ -4,6 +4,7 @@ import signal
 import stat
 
 import pytest
+from redis import Redis
 
 from tests.support.redis_servers import wait_until
 from tests.support.site_process import SiteProcess
@@ -51,6 +52,16 @@ def test_the_private_redis_stops_when_its_last_user_is_killed(tmp_path):
         assert redis_socket(site).exists()
         os.killpg(process.pid, signal.SIGKILL)
     assert wait_until(lambda: not redis_socket(site).exists(), "Redis to stop")
+
+
+def test_the_private_redis_is_started_again_after_a_crash(tmp_path):
+    site = SiteProcess(tmp_path)
+    with site.running(), Redis(unix_socket_path=str(redis_socket(site))) as redis:
+        os.kill(redis.info()["process_id"], signal.SIGKILL)
+        assert site.get_many(50) == [200] * 50
+        wait_until(lambda: redis.exists("tally:{default}:days") and not site.spooled(), "the hits to arrive")
+    assert not redis_socket(site).exists()
+    assert site.report()["pageviews"] == 50
 
 
 def test_a_missing_redis_server_is_named(tmp_path):

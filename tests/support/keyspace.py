@@ -1,6 +1,7 @@
 """What is in Redis, read the plainest way."""
 
-from tallyboard.connection import get_redis, scan
+from tallyboard.backup.rows import our_models
+from tallyboard.connection import get_redis, primaries, scan
 
 
 def all_keys(pattern="*"):
@@ -17,3 +18,10 @@ def contents(pattern="*"):
         b"zset": lambda key: redis.zrange(key, 0, -1, withscores=True),
     }
     return {key: readers[redis.type(key)](key) for key in all_keys(pattern)}
+
+
+def wipe():
+    for server in primaries():
+        server.flushall()
+    for model in our_models().values():
+        model.objects.all().delete()

@@ -114,14 +114,14 @@ class Cluster:
             slots = (index * 16384 // 3, (index + 1) * 16384 // 3 - 1)
             node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
             node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", self.nodes[0].port, buses[0])
-        wait_until(lambda: all(map(self._is_ready, self.nodes)), "the cluster to form")
+        wait_until(lambda: all(map(self.is_ready, self.nodes)), "the cluster to form")
         self.url = f"redis+cluster://{_credentials(self.password)}" + ",".join(
             f"127.0.0.1:{node.port}" for node in self.nodes
         )
         return self
 
     @staticmethod
-    def _is_ready(node):
+    def is_ready(node):
         return b"cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO")
 
     def flush(self):
@@ -133,12 +133,12 @@ class Cluster:
             node.__exit__()
 
 
-class _Sentinel(RedisServer):
-    def __init__(self, primary, password):
-        super().__init__(password=None)
+class Sentinel(RedisServer):
+    def __init__(self, primary_port, primary_password, *options, password=None):
+        super().__init__(*options, password=password)
         (self.folder / "sentinel.conf").write_text(
-            f"sentinel monitor tally 127.0.0.1 {primary.port} 1\n"
-            f'sentinel auth-pass tally "{password}"\n'
+            f"sentinel monitor tally 127.0.0.1 {primary_port} 1\n"
+            f'sentinel auth-pass tally "{primary_password}"\n'
             "sentinel down-after-milliseconds tally 1500\n"
             "sentinel failover-timeout tally 5000\n"
         )
@@ -156,7 +156,7 @@ def watched_pair(password):
             RedisServer("--replicaof", "127.0.0.1", primary.port, password=password)
         )
         wait_until(lambda: replica.client.info()["master_link_status"] == "up", "the replica to catch up")
-        sentinel = servers.enter_context(_Sentinel(primary, password))
+        sentinel = servers.enter_context(Sentinel(primary.port, password))
         wait_until(
             lambda: [
                 one for one in sentinel.client.sentinel_slaves("tally") if one["master-link-status"] == "ok"

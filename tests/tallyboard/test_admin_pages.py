@@ -210,7 +210,11 @@ def test_the_pages_work_in_a_browser(two_people, owner_page):
         assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.get_by_label("Id:").fill(ANA)
     page.get_by_role("button", name="Look up").click()
-    page.get_by_role("link", name="Erase").click()
+    for place in ("Site shop", "Board members"):
+        page.get_by_role("row", name=place).get_by_label("Leave out").check()
+    assert serious_findings(page) == []
+    page.get_by_role("button", name="Erase").click()
     page.get_by_role("button", name="Yes, erase").click()
     page.get_by_text("has been erased").wait_for()
     assert list(Segment("trial")) == ["hugo"]
+    assert (ANA in Segment("trial", site="shop"), Leaderboard.open("members").entry(ANA).rank) == (True, 2)

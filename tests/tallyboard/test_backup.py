@@ -13,9 +13,10 @@ from leaderboard.models import Board
 from leaderboard.ranking import Leaderboard
 from tallyboard import health, keepers
 from tallyboard.backup import keyspace, pieces
-from tallyboard.connection import get_redis, primaries
+from tallyboard.backup.rows import our_models
+from tallyboard.connection import get_redis
 from tallyboard.models import ApiToken, Scope
-from tests.support.keyspace import all_keys, contents
+from tests.support.keyspace import all_keys, contents, wipe
 from tests.support.redis_servers import Cluster, RedisServer
 from tests.support.traffic import at, report, table
 from visits.audiences import Audience
@@ -62,20 +63,9 @@ def run(*arguments):
     return output.getvalue()
 
 
-def models():
-    return [model for keeper in keepers.keepers() for model in keeper.models()]
-
-
 def everything():
     keys = {key: value for key, value in contents().items() if ":visit:" not in key and ":live:" not in key}
-    return keys, {model: list(model.objects.order_by("pk").values()) for model in models()}
-
-
-def wipe():
-    for server in primaries():
-        server.flushall()
-    for model in models():
-        model.objects.all().delete()
+    return keys, {model: list(model.objects.order_by("pk").values()) for model in our_models().values()}
 
 
 def rewrite(file, change):
@@ -177,6 +167,11 @@ def test_a_backup_that_fails_leaves_the_last_one_in_place(redis, file, tmp_path)
     assert (file.read_bytes(), list(tmp_path.iterdir())) == (b"yesterday's", [file])
     with pytest.raises(CommandError, match="cannot be written: No such file"):
         run("backup", tmp_path / "missing" / "file")
+
+
+def test_djangos_own_dumpdata_passes_over_the_models_without_a_table(filled):
+    assert {row["model"] for row in orjson.loads(run("dumpdata", "tallyboard"))} == {"tallyboard.apitoken"}
+    assert "visits.savedfunnel" in run("dumpdata", "visits", "--all")
 
 
 def test_another_visitor_key_is_reported(file, settings):

@@ -1,5 +1,6 @@
 """Faults that need no web server. tests/analytics_site/test_outages.py has the rest."""
 
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from tallyboard.conf import get_config
 from tallyboard.connection import primaries
 from tests.support.lossy_proxy import lossy_proxy
 from tests.support.redis_servers import RedisServer, wait_until
+from tests.support.site_process import ROOT
 from tests.support.traffic import at, report, table
 from visits.hits import Hit, Origin, Software
 from visits.keys import SiteKeys
@@ -198,3 +200,12 @@ def test_a_crash_of_redis_with_its_append_only_file_loses_nothing(configure):
         record(5)
         server.start()
         assert report().pageviews == 25
+
+
+def test_each_test_in_the_table_of_faults_exists():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "faults.md").read_text()))
+    defined = {
+        name for path in ROOT.glob("tests/*/*.py") for name in re.findall(r"def (\w+)", path.read_text())
+    }
+    assert named
+    assert named - defined == set()

@@ -105,6 +105,15 @@ def test_a_site_follows_the_project_that_counts_into_it(configure):
     assert (report(site="theirs").pageviews, report(site="imported").pageviews) == (6, 0)
 
 
+def test_a_damaged_site_does_not_keep_the_others_from_their_turn(configure, redis, caplog):
+    configure(KEEP_DAYS={"days": 10})
+    fill("a")
+    fill("b")
+    redis.set(Site.open("a").keys.pending_days, "not a set")
+    housekeeping.run_if_due()
+    assert (report(site="b").pageviews, "passed over the site a" in caplog.text) == (3, True)
+
+
 @pytest.mark.own_servers
 def test_a_writer_applies_retention_by_itself_even_when_redis_is_full(configure, monkeypatch):
     with RedisServer() as server:

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from tallyboard.errors import InvalidInput, NotFound
+from tallyboard.models import Tableless
 from visits.models.traffic import default_site, validate_site
 from visits.recording.calls import LONGEST_NAME, valid_name
 
@@ -100,13 +101,10 @@ class SavedCampaign(Saved):
         verbose_name = "campaign"
 
 
-class LoggedEvent(models.Model):
+class LoggedEvent(Tableless):
     """Has no table: events are in Redis. It gives them a place in admin."""
 
     class Meta:
         managed = False
         default_permissions = ["view", "delete"]
         verbose_name = "event"
-
-    def __str__(self) -> str:
-        return str(self.pk)

@@ -4,7 +4,7 @@ from django.db import models
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput
 from tallyboard.keys import valid_site_name
-from tallyboard.models import Credential
+from tallyboard.models import Credential, Tableless
 
 
 def default_site() -> str:
@@ -18,7 +18,7 @@ def validate_site(name: str) -> None:
         raise ValidationError(str(error)) from None
 
 
-class RecordedDay(models.Model):
+class RecordedDay(Tableless):
     """Has no table: days are in Redis. It gives them a place in admin, and holds the app's permissions."""
 
     class Meta:
@@ -29,9 +29,6 @@ class RecordedDay(models.Model):
             ("view_users", "Can see which users did what"),
             ("delete_site", "Can delete a whole site"),
         ]
-
-    def __str__(self) -> str:
-        return str(self.pk)
 
 
 class ShareLink(Credential):

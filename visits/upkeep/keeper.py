@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from tallyboard.keepers import Finding, Keeper, KeyGroup, Person, Usage
@@ -30,10 +30,11 @@ class VisitsKeeper(Keeper):
         found = {place: personal.export_user(site, person.id) for place, site in _sites_of(person).items()}
         return {place: data for place, data in found.items() if data["known"] or data["events"]}
 
-    def erase(self, person: Person) -> None:
+    def erase(self, person: Person, leave_out: Container[str]) -> None:
         writer.flush()  # Or hits that are on their way would bring the user back.
-        for site in _sites_of(person).values():
-            personal.erase_user(site, person.id)
+        for place, site in _sites_of(person).items():
+            if place not in leave_out:
+                personal.erase_user(site, person.id)
 
     def leaves_out(self, key: str) -> bool:
         return backup.is_left_out(key)
@@ -50,7 +51,8 @@ class VisitsKeeper(Keeper):
 
 
 def _sites() -> dict[str, Site]:
-    return {f"Site {name}": Site.open(name) for name in site_names()}
+    sites = map(Site.open, site_names())
+    return {f"Site {site.name}{' (synthetic)' if site.is_synthetic else ''}": site for site in sites}
 
 
 def _sites_of(person: Person) -> dict[str, Site]:

@@ -24,5 +24,4 @@ class Command(TallyboardCommand):
         with progress_bar() as bar:
             task = bar.add_task("Backing up", total=count_keys())
             counts = save(file, pause_writes, self.stderr.write, lambda: bar.advance(task))
-        saved = f"{counts['rows']:,} rows and {counts['keys']:,} keys"
-        self.stdout.write(f"Saved {saved} to {file} ({size(file.stat().st_size)}).")
+        self.stdout.write(f"Saved {counts} to {file} ({size(file.stat().st_size)}).")

@@ -24,7 +24,7 @@ class Command(TallyboardCommand):
                 if not check:
                     bar.update(bar.task_ids[0], description="Restoring")
                     counts = restoring.restore(opened, header, overwrite, self.stderr.write)
-                    outcome = f"Restored {counts['rows']:,} rows and {counts['keys']:,} keys"
+                    outcome = f"Restored {counts}"
         except OSError as error:
             raise InvalidInput(
                 f"{file} cannot be read: {error.strerror or 'it is not a regular file'}."

@@ -1,6 +1,5 @@
 from typing import Any
 
-from tallyboard import storage
 from tallyboard.commands import TallyboardCommand
 from visits import housekeeping
 from visits.sites import Site, site_names
@@ -17,4 +16,3 @@ class Command(TallyboardCommand):
                 f"{what}: {count:,}" for what, count in housekeeping.tidy(Site.open(name)).items()
             )
             self.stdout.write(f"{name}: {done or 'nothing to delete'}")
-        storage.measure_once_a_day()
