@@ -1,0 +1,110 @@
+"""A year of five million users beside bitmapist, on the same bitmaps. The two must give the same answers."""
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from datetime import date
+from functools import reduce
+from operator import and_
+from random import Random
+
+from benchmarks.harness import Context, Result, Sample, measure, run_peer
+from tallyboard.connection import get_redis
+from tallyboard.periods import DAY, each_day
+from visits.audiences import Audience
+from visits.audiences.engagement import engagement
+from visits.audiences.retention import retention
+from visits.segments import Segment
+from visits.sites import Site
+
+PEER = "bitmapist"
+DAYS = 365
+# The share of the users who had joined when the year began, and whether a quarter of those never came in it.
+# Both matter to BITOP: it is slow past the end of its shortest key, and skips the rest once a byte is full.
+SHAPES = {
+    "every one of them comes": (1.0, False),
+    "a quarter are dormant": (1.0, True),
+    "half join during the year": (0.5, True),
+}
+
+
+def run(context: Context) -> Iterator[Result]:
+    site, users = Site.open(), context.scaled(5_000_000)
+    today = site.calendar.today()
+    for name, shape in SHAPES.items():
+        _fill(site, today, users, *shape)
+        yield from _beside_the_peer(context, site, today, f"{users:,} users, {name}")
+    yield Result("The same table for users by the week they were first seen", measure(retention))
+    yield Result("Engagement, 30 days by day", measure(lambda: engagement(today - DAY * 29, today)))
+    get_redis().flushdb()
+    yield from _listing(users // 5)
+
+
+def _fill(site: Site, today: date, users: int, share_at_start: float, has_dormant: bool) -> None:
+    """One in 16 of those who are not dormant comes each day, and each newcomer on their first."""
+    rng, redis, size = Random(0), get_redis(), users // 8
+    pool = reduce(and_, (rng.getrandbits(16 * size) for _ in range(4))).to_bytes(2 * size)
+    joined = round(size * share_at_start)
+    dormant = rng.getrandbits(8 * joined) & rng.getrandbits(8 * joined) if has_dormant else 0
+    for age, day in enumerate(each_day(today - DAY * (DAYS - 1), today), 1):
+        start = rng.randrange(size)
+        came = int.from_bytes(pool[start : start + joined], "little") & ~dormant
+        newcomers = round(size * (share_at_start + (1 - share_at_start) * age / DAYS)) - joined
+        redis.set(site.keys.users(day), came.to_bytes(joined, "little") + b"\xff" * newcomers)
+        redis.zadd(site.keys.days, {str(day): 0})
+        joined += newcomers
+
+
+def _beside_the_peer(context: Context, site: Site, today: date, size: str) -> Iterator[Result]:
+    peer = run_peer(
+        "analytics", "audiences", context.port, site.keys.users(today).removesuffix(str(today)), today
+    )
+    times = {name: Sample(values) for name, values in peer["times"].items()}
+    year = Audience.active(today - DAY * (DAYS - 1), today)
+
+    def cohorts() -> list[list[int]]:
+        return [cohort.returned for cohort in retention(first_time=False)]
+
+    if (len(year), cohorts()) != (peer["users"], peer["cohorts"]):
+        raise AssertionError("Tallyboard and bitmapist disagree.")
+    ours = measure(year.__len__)
+    yield Result(
+        f"Active in any of {DAYS} days: {size}", ours, f"{PEER} BitOpOr", times["any_day"], at_least=10
+    )
+    yield Result(
+        "The same, beside a calendar year from 12 monthly bitmaps", ours, PEER, times["calendar_year"]
+    )
+    yield Result("Its slowest Redis command", _slowest_command(year.__len__), at_most=0.05)
+    yield Result(f"12 by 12 weekly retention: {size}", measure(cohorts), PEER, times["cohorts"], at_least=1)
+
+
+def _slowest_command(work: Callable[[], object]) -> Sample:
+    redis, slowest = get_redis(), []
+    before = redis.config_get("slowlog-*")
+    redis.config_set("slowlog-log-slower-than", 0, "slowlog-max-len", 10_000)
+    for _ in range(7):
+        redis.slowlog_reset()
+        work()
+        slowest.append(max(entry["duration"] for entry in redis.slowlog_get(10_000)) / 1e6)
+    for name, value in before.items():
+        redis.config_set(name, value)
+    return Sample(slowest)
+
+
+def _listing(users: int) -> Iterator[Result]:
+    peaks = []
+    for size in (users // 10, users):
+        Segment("listed").update(range(size))
+        tracemalloc.start()
+        if sum(1 for _ in Audience.segment("listed")) != size:
+            raise AssertionError("Some users were not listed.")
+        peaks.append(Sample([tracemalloc.get_traced_memory()[1]], "B"))
+        tracemalloc.stop()
+    yield Result(
+        f"Memory to list {users:,} users",
+        peaks[1],
+        "a tenth of them",
+        peaks[0],
+        at_most=2,
+        ours_over_peer=True,
+    )
+    yield Result("Time to list them", measure(lambda: sum(1 for _ in Audience.segment("listed")), rounds=3))
