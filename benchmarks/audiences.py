@@ -13,6 +13,7 @@ from tallyboard.periods import DAY, each_day
 from visits.audiences import Audience
 from visits.audiences.engagement import engagement
 from visits.audiences.retention import retention
+from visits.months import month_keys
 from visits.segments import Segment
 from visits.sites import Site
 
@@ -31,6 +32,7 @@ def run(context: Context) -> Iterator[Result]:
     site, users = Site.open(), context.scaled(5_000_000)
     today = site.calendar.today()
     for name, shape in SHAPES.items():
+        get_redis().flushdb()
         _fill(site, today, users, *shape)
         yield from _beside_the_peer(context, site, today, f"{users:,} users, {name}")
     yield Result("The same table for users by the week they were first seen", measure(retention))
@@ -66,6 +68,11 @@ def _beside_the_peer(context: Context, site: Site, today: date, size: str) -> It
 
     if (len(year), cohorts()) != (peer["users"], peer["cohorts"]):
         raise AssertionError("Tallyboard and bitmapist disagree.")
+
+    def first_time() -> int:
+        get_redis().unlink(*month_keys(site))
+        return len(year)
+
     ours = measure(year.__len__)
     yield Result(
         f"Active in any of {DAYS} days: {size}", ours, f"{PEER} BitOpOr", times["any_day"], at_least=10
@@ -73,7 +80,13 @@ def _beside_the_peer(context: Context, site: Site, today: date, size: str) -> It
     yield Result(
         "The same, beside a calendar year from 12 monthly bitmaps", ours, PEER, times["calendar_year"]
     )
-    yield Result("Its slowest Redis command", _slowest_command(year.__len__), at_most=0.05)
+    yield Result(
+        "The first time, when it also builds its monthly bitmaps",
+        measure(first_time),
+        f"{PEER} BitOpOr",
+        times["any_day"],
+    )
+    yield Result("Its slowest Redis command, that first time", _slowest_command(first_time), at_most=0.05)
     yield Result(f"12 by 12 weekly retention: {size}", measure(cohorts), PEER, times["cohorts"], at_least=1)
 
 

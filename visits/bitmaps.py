@@ -17,6 +17,7 @@ SCRATCH_SECONDS = 120
 
 # BITOP is fast only for up to 16 keys, and only as far as the shortest of them reaches.
 _FAST_KEYS = 16
+_SLOW_BYTES_A_STEP = 250_000  # They cost about as much as one more step.
 _READ_BYTES = 2**20
 
 _step = Script(Path(__file__).with_name("bitmaps.lua"))
@@ -121,9 +122,13 @@ class Workspace:
         """Shortest first, so that the keys of each step are of about one length. It needs one scratch key."""
         result, *rest = sorted(bitmaps) or [self.empty]
         key = self.new_key() if rest else ""
-        for group in in_steps(rest, _FAST_KEYS - 1):
-            result = self._combine(operation, key, [result, *group])
-        return result
+        group = [result]
+        for bitmap in rest:
+            slow_bytes = (bitmap.length - group[0].length) * (len(group) + 1)
+            if len(group) == _FAST_KEYS or (group[1:] and slow_bytes > _SLOW_BYTES_A_STEP):
+                group = [self._combine(operation, key, group)]
+            group.append(bitmap)
+        return self._combine(operation, key, group) if rest else result
 
     def _combine(self, operation: str, key: str, operands: list[Bitmap]) -> Bitmap:
         keys = [key, *(bitmap.key for bitmap in operands)]

@@ -72,6 +72,9 @@ class SiteKeys:
     def users(self, day: date) -> str:
         return self(f"users:day:{day}")
 
+    def month_users(self, day: date) -> str:
+        return self(f"users:month:{day:%Y-%m}")
+
     @property
     def user_numbers(self) -> str:
         return self("users:numbers")

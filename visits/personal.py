@@ -13,6 +13,7 @@ from visits.bitmaps import bits_at
 from visits.campaigns import Campaign, Delivery
 from visits.events import EventLog
 from visits.hits import user_visitor
+from visits.months import month_keys
 from visits.recording.calls import user_text
 from visits.recording.payload import LIVE_MINUTES
 from visits.segments import Segment
@@ -81,7 +82,8 @@ def erase_user(site: Site, user_id: object) -> bool:
 def _clear_number(site: Site, number: int, events: list[str]) -> None:
     keys, days = site.keys, site.recorded_days()
     of_events = (keys.event_users(day, name) for day in days for name in events)
-    for bitmaps in in_steps(chain(map(keys.users, days), of_events, [keys.earlier_users])):
+    # Days come first, since the last two are made from them.
+    for bitmaps in in_steps(chain(map(keys.users, days), of_events, month_keys(site), [keys.earlier_users])):
         _step(bitmaps, ["clear", number])
     for segment in Segment.all(site.name):
         segment.remove_numbers(site, [number])

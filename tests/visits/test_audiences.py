@@ -17,9 +17,13 @@ from tests.support.people import come, day, do, ids, noon, stored_keys
 from visits import bitmaps
 from visits.audiences import Audience
 from visits.audiences.audience import MAX_DEPTH, MAX_PARTS
+from visits.index.fold import catch_up
+from visits.personal import erase_user
 from visits.segments import Segment
 from visits.sites import Site
 from visits.tracking import flush, record_visit, track
+from visits.upkeep.deletion import delete_days
+from visits.upkeep.retention import apply_retention
 
 
 def test_users_of_a_day_are_counted_and_listed():
@@ -54,6 +58,14 @@ def test_a_long_bitmap_minus_a_short_or_missing_one_keeps_its_tail():
     assert len(Audience.active(day(1)) - Audience.active(day(3))) == 100
 
 
+def test_long_bitmaps_of_very_different_lengths_combine(redis):
+    for number in range(1, 21):
+        for user in (0, number * 400_000):
+            redis.setbit(Site.open().keys.users(day(number)), user, 1)
+    assert len(Audience.active(day(1), day(20))) == 21
+    assert len(Audience.active_every_day(day(1), day(20))) == 1
+
+
 def test_any_kind_of_id_is_a_member(owner):
     user_ids = [10204510554222024, uuid4(), "ana@example.com", "{x}:y", owner]
     come(1, *user_ids)
@@ -76,6 +88,26 @@ def test_users_of_pruned_days_are_not_new_again(redis):
     keys = Site.open().keys
     redis.rename(keys.users(day(1)), keys.earlier_users)
     assert ids(Audience.first_seen(day(2))) == [2]
+
+
+def test_a_months_bitmap_follows_late_hits_deletion_pruning_and_erasure(configure):
+    for number in range(1, 33):
+        come(number, number)
+    site, january = Site.open(), Audience.active(day(1), day(31))
+    assert len(january) == 31
+    assert stored_keys("*:month:*") == [site.keys.month_users(day(1))]
+    come(20, 99)
+    assert ids(january) == [*range(1, 32), 99]
+    delete_days(site, day(25), day(31))
+    assert ids(january) == [*range(1, 25), 99]
+    configure(KEEP_DAYS={"users": 30})
+    catch_up(site)
+    with time_machine.travel(noon(40)):
+        apply_retention(site)
+    erase_user(site, 99)
+    assert (len(january), ids(january)) == (15, list(range(10, 25)))
+    delete_days(site, day(1), day(31))
+    assert stored_keys("*:month:*") == []
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from visits.audiences.expressions import (
     InSegment,
     Operator,
     Stored,
-    day_keys,
+    bitmap_keys,
     keys_before,
 )
 from visits.bitmaps import Workspace, read_bitmap
@@ -44,7 +44,7 @@ class Audience:
     def active(cls, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
         """Users with a pageview or an event on any day of the range."""
         days = valid_range(first, last)
-        return cls(Stored(lambda opened: day_keys(opened, *days)), site)
+        return cls(Stored(lambda opened: bitmap_keys(opened, *days)), site)
 
     @classmethod
     def active_every_day(
@@ -63,7 +63,7 @@ class Audience:
     @classmethod
     def did(cls, event: str, first: date, last: date | None = None, *, site: str | None = None) -> "Audience":
         name, days = valid_name(event), valid_range(first, last)
-        return cls(Stored(lambda opened: day_keys(opened, *days, name)), site)
+        return cls(Stored(lambda opened: bitmap_keys(opened, *days, name)), site)
 
     @classmethod
     def first_did(

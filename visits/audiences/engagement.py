@@ -8,7 +8,7 @@ from tallyboard.connection import pipeline
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import DAY, Period, Unit, each_day
 from visits.audiences.audience import valid_range
-from visits.audiences.expressions import day_keys, keys_before
+from visits.audiences.expressions import bitmap_keys, keys_before
 from visits.bitmaps import Bitmap, Workspace
 from visits.sites import Site
 
@@ -84,7 +84,7 @@ def _lifecycle(site: Site, periods: list[Period], today: date) -> Iterator[Lifec
     with Workspace(site.keys) as work:
 
         def active_in(period: Period) -> Bitmap:
-            return work.union(work.stored(day_keys(site, period.first, period.last)))
+            return work.union(work.stored(bitmap_keys(site, period.first, period.last)))
 
         seen = work.union(work.stored(keys_before(site, periods[0].first)))
         previous = active_in(periods[0].shifted(-1))

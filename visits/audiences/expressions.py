@@ -7,12 +7,13 @@ from typing import Literal, Protocol
 
 from tallyboard.periods import DAY, each_day
 from visits.bitmaps import Bitmap, Workspace, bits_at
+from visits.months import activity_keys
 from visits.segments import Segment
 from visits.sites import Site
 
 Operator = Literal["&", "|", "^", "-"]
 
-_SHORT_RANGE_DAYS = 31
+_SHORTEST_MONTH = 28
 
 
 class Expression(Protocol):
@@ -87,10 +88,14 @@ def holds(operator: Operator, operands: Iterable[bool]) -> bool:
     return sum(answers) % 2 == 1 if operator == "^" else (all if operator == "&" else any)(answers)
 
 
-def day_keys(site: Site, first: date, last: date, event: str | None = None) -> list[str]:
-    """The bitmaps of who was active, or did the event, on each day. Days without data may be left out."""
-    is_short = (last - first).days < _SHORT_RANGE_DAYS
-    days = each_day(first, last) if is_short else site.recorded_days(first, last)
+def bitmap_keys(site: Site, first: date, last: date, event: str | None = None) -> list[str]:
+    """Bitmaps that together hold who was active in the range, or did the event."""
+    if (last - first).days + 1 < _SHORTEST_MONTH:
+        days = each_day(first, last)
+    elif event:
+        days = site.recorded_days(first, last)
+    else:
+        return activity_keys(site, first, last)
     keys = site.keys
     return [keys.event_users(day, event) if event else keys.users(day) for day in days]
 
@@ -98,4 +103,4 @@ def day_keys(site: Site, first: date, last: date, event: str | None = None) -> l
 def keys_before(site: Site, day: date, event: str | None = None) -> list[str]:
     """The bitmaps of all who were active, or did the event, before the day."""
     pruned = [] if event else [site.keys.earlier_users]
-    return pruned + day_keys(site, date.min, day - DAY, event)
+    return pruned + bitmap_keys(site, date.min, day - DAY, event)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import Period, Unit
 from visits.audiences.audience import valid_range
-from visits.audiences.expressions import day_keys, keys_before
+from visits.audiences.expressions import bitmap_keys, keys_before
 from visits.bitmaps import Bitmap, Workspace
 from visits.recording.calls import valid_name
 from visits.sites import Site
@@ -69,6 +69,6 @@ def retention(
 
 
 def _unions(site: Site, work: Workspace, periods: list[Period], event: str | None) -> list[Bitmap]:
-    keys = [day_keys(site, period.first, period.last, event) for period in periods]
+    keys = [bitmap_keys(site, period.first, period.last, event) for period in periods]
     bitmaps = iter(work.stored(list(chain.from_iterable(keys))))
     return [work.union(islice(bitmaps, len(of_period))) for of_period in keys]

@@ -9,7 +9,7 @@ from tallyboard.periods import DAY, LATEST_DAY
 from tallyboard.scripts import Script
 from visits import users
 from visits.audiences import Audience
-from visits.audiences.expressions import Computed, Stored, day_keys
+from visits.audiences.expressions import Computed, Stored, bitmap_keys
 from visits.bitmaps import SCRATCH_SECONDS, Bitmap, Workspace
 from visits.classify.text import printable
 from visits.keys import CampaignKeys
@@ -147,7 +147,7 @@ class Campaign(Named):
             later = steps.empty
             while end and (newest := redis.zrange(times, end - 1, end - 1, withscores=True)):
                 day = site.calendar.day_of(newest[0][1])
-                later = steps.union([later, *steps.stored(day_keys(site, day + DAY, until))])
+                later = steps.union([later, *steps.stored(bitmap_keys(site, day + DAY, until))])
                 steps.keep_only(later)
                 start = min(end - 1, redis.zcount(times, "-inf", f"({site.calendar.start_of(day)}"))
                 for rank in range(start, end, _STEP):

@@ -130,8 +130,11 @@ end
 local reply = {'applied'}
 for position, day in ipairs(batch.days) do
   local outcomes, absorbed = assign_visits(day)
+  local has_month = call('EXISTS', day.month_users_key) == 1
   for _, user in ipairs(day.users) do
-    call('SETBIT', day.users_key, number_of(user), '1')
+    if call('SETBIT', day.users_key, number_of(user), '1') == 0 and has_month then
+      call('SETBIT', day.month_users_key, number_of(user), '1')
+    end
   end
   for _, event in ipairs(day.events) do
     log_event(day, event, outcomes[3 * event.run + 1])

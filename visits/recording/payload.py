@@ -89,6 +89,7 @@ class _DayPart:
             "journal_key": keys.journal(self.day),
             "folding_key": keys.folding(self.day),
             "users_key": keys.users(self.day),
+            "month_users_key": keys.month_users(self.day),
             "visits_prefix": keys.open_visits(self.day, ""),
             "event_users_prefix": keys.event_users(self.day, ""),
         }

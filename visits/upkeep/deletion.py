@@ -14,6 +14,7 @@ from tallyboard.models import ApiToken, Scope
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 from tallyboard.scripts import Script
 from tallyboard.timeline import Timeline
+from visits import months
 from visits.campaigns import Campaign
 from visits.events import EventLog
 from visits.index.fold import catch_up
@@ -25,7 +26,7 @@ from visits.sites import Site
 from visits.upkeep.day_keys import day_keys
 from visits.users import numbering_keys
 
-_delete_day = Script(Path(__file__).with_name("delete_day.lua"))
+_delete_day = Script(Path(__file__).with_name("delete_day.lua"), months.LIBRARY)
 
 
 def preview_days(site: Site, first: date = EARLIEST_DAY, last: date = LATEST_DAY) -> dict[str, int]:
@@ -62,7 +63,7 @@ def delete_days(site: Site, first: date, last: date, *, remember_users: bool = F
     for day in days:
         shared = [keys.days, keys.pending_days, keys.earlier_users, keys.users(day), keys.folding(day)]
         own = chain.from_iterable(day_keys(keys, day, names).values())
-        _delete_day([*shared, *own], [str(day), int(remember_users)])
+        _delete_day([*shared, *own], [str(day), int(remember_users), keys.month_users(day)])
     if site.calendar.today() in days:
         now = int(time.time() // 60)
         minutes = range(now - LIVE_MINUTES, now + 2)
@@ -94,5 +95,5 @@ def _rows_of(site: Site) -> list[QuerySet]:
     models = apps.get_app_config("visits").get_models()
     return [
         *(model._default_manager.filter(site=site.name) for model in models if model._meta.managed),
-        ApiToken.objects.filter(target=site.name, scope__in=[Scope.TRAFFIC, Scope.USERS]),
+        ApiToken.objects.filter(target=site.name, scope__in=[Scope.TRAFFIC, Scope.USERS, Scope.USERS_WRITE]),
     ]

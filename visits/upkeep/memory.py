@@ -9,6 +9,7 @@ from tallyboard.scripts import Script
 from tallyboard.timeline import Timeline
 from visits.audience_keys import audience_keys
 from visits.events import EventLog
+from visits.months import month_keys
 from visits.recording.payload import EVENT_TOPIC, USER_TOPIC
 from visits.sites import Site
 from visits.upkeep.day_keys import day_keys
@@ -40,6 +41,7 @@ def site_memory(site: Site, owner: str) -> Iterator[Usage]:
             (key for day in days for key in day_keys(site.keys, day, events)[kind]), counter
         )
         yield Usage(owner, label, size, members * _SET_MEMBER_BYTES[counter] if counter else None)
+    yield Usage(owner, "Users by month (bitmaps)", _total(month_keys(site))[0])
     yield Usage(owner, "User ids", _total([*numbering_keys(site), site.keys.earlier_users])[0])
     yield Usage(owner, "Event log", _event_log_size(site, names))
     for kind, keys in audience_keys(site).items():

@@ -8,12 +8,13 @@ from tallyboard.conf import KeepDays, get_config
 from tallyboard.connection import get_redis, pipeline
 from tallyboard.periods import DAY, EARLIEST_DAY
 from tallyboard.scripts import Script
+from visits import months
 from visits.events import EventLog
 from visits.sites import Site
 from visits.upkeep.day_keys import day_keys
 from visits.upkeep.deletion import delete_days, delete_events
 
-_prune = Script(Path(__file__).with_name("prune.lua"))
+_prune = Script(Path(__file__).with_name("prune.lua"), months.LIBRARY)
 
 
 def policy_of(site: Site) -> KeepDays:
@@ -61,5 +62,5 @@ def _prune_days(site: Site, last_to_go: dict[str, date]) -> int:
             by_kind = day_keys(keys, day, names)
             going = [key for kind in kinds for key in by_kind[kind]]
             shared = [keys.day(day), keys.journal(day), keys.earlier_users, keys.users(day)]
-            count += _prune([*shared, *going], [" ".join(sorted(kinds))])
+            count += _prune([*shared, *going], [" ".join(sorted(kinds)), keys.month_users(day)])
     return count

@@ -34,6 +34,7 @@ _LABELS = {
     "saved": "In the audience {name}",
 }
 _OF_FUNNELS = ("reached", "dropped")
+_DEFAULTS = {"join": "and", "period": DEFAULT_PRESET}
 _ENDS = {"dates": ("first", "last"), "ago": ("first_ago", "last_ago")}
 
 
@@ -60,11 +61,11 @@ class PartForm(forms.Form):
         if self.errors:
             return given
         kind, _, name = given["who"].partition(":")
-        values = {"join": given["join"] or "and", "kind": kind, "name": name}
+        values = {"join": given["join"], "kind": kind, "name": name}
         if kind in _OF_FUNNELS:
             values["step"], _, values["name"] = name.partition(":")
         if kind not in UNDATED:
-            values["period"] = given["period"] or DEFAULT_PRESET
+            values["period"] = given["period"]
             values |= {end: given[end] for end in _ENDS.get(given["period"], ())}
         try:
             self.part = Part(**values)
@@ -83,7 +84,7 @@ class Builder:
         renumbered = QueryDict(mutable=True)
         for new, old in enumerate(numbers, 1):
             for field in PartForm.base_fields:
-                renumbered[f"{new}-{field}"] = parameters.get(f"{old}-{field}", "")
+                renumbered[f"{new}-{field}"] = parameters.get(f"{old}-{field}") or _DEFAULTS.get(field, "")
         self.rows = [PartForm(renumbered, number, choices) for number in range(1, len(numbers) + 1)]
         self.empty_row = PartForm(None, len(numbers) + 1, choices) if len(numbers) < MAX_PARTS else None
         self.has_too_many = bool(parameters.get(f"{MAX_PARTS + 1}-who"))

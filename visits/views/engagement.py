@@ -162,7 +162,12 @@ def _cohort_row(
         }
         for offset, users in enumerate(cohort.returned)
     ]
-    return {"label": period.label, "users": cohort.users, "url": builder_url(viewer, started), "cells": cells}
+    return {
+        "label": period.label.removeprefix("Week of "),
+        "users": cohort.users,
+        "url": builder_url(viewer, started),
+        "cells": cells,
+    }
 
 
 def _mean(cohorts: list[Cohort], offset: int) -> float | None:
