@@ -58,7 +58,6 @@ class Changes:
     ) -> None:
         self.size += size
         self.absorbed += map(tuple, absorbed)
-        outcomes = outcomes or []  # Lua spells an empty list {}.
         visits, entered = outcomes[::3], self.entered
         self.seconds.update(zip(visits, outcomes[2::3], strict=True))
         places = range(len(self._runs), len(self._runs) + len(runs), 1 + len(_RUN_COLUMNS))

@@ -2,7 +2,7 @@
 -- Applies one batch, once. payload.py builds ARGV[1]; each later argument is a day's journal entry.
 local batch = cjson.decode(ARGV[1])
 local keys, idle = batch.keys, batch.idle_milliseconds
-local call, floor, remove = redis.call, math.floor, table.remove
+local call, format = redis.call, string.format
 
 -- Scripts do not roll back, so every check comes before the first write.
 local stored = call('HMGET', keys.meta, 'format', 'zone')
@@ -29,84 +29,67 @@ local function number_of(user)
   return numbers[user]
 end
 
--- A visitor's recent visits are a list of {number, first, last, seen in a browser}.
--- It bears its day's stamp. A day that is deleted and begun again has another, and its numbers start over.
-local stamp
-local pack_visits, unpack_visits, visit_seconds = cmsgpack.pack, cmsgpack.unpack, batch.visit_seconds
+-- A visitor's key holds a record for each recent visit: the day's stamp, the visit's number, its first and last
+-- millisecond, and 1 if it was seen in a browser. A day that is deleted and begun again has another stamp.
+local VISIT, VISIT_BYTES = '<c8i4i4i4B', 21
+local pack, unpack_visit, visit_seconds = struct.pack, struct.unpack, batch.visit_seconds
 
-local function load(key)
-  local packed = call('GET', key)
-  if not packed then return {} end
-  local stamped, visits = unpack_visits(packed)
-  return stamped == stamp and visits or {}
-end
+-- The visit that the run in hand belongs to. These are not tables, which would cost a fifth more time.
+local stamp, absorbed, number, began, ended, in_browser
 
-local function save(key, visits)
-  if #visits == 0 then return call('DEL', key) end
-  call('SET', key, pack_visits(stamp, visits), 'EX', visit_seconds)
-end
-
--- Moves the visits that activity from `first` to `last` belongs to out of `visits`, into `joined`.
-local function take_near(visits, first, last, joined)
-  for at = #visits, 1, -1 do
-    if first - visits[at][3] < idle and visits[at][2] - last < idle then
-      joined[#joined + 1] = remove(visits, at)
+-- Joins those of the key's visits that lie near the run into that one. Returns the records of the others.
+local function join_near(key, first, last)
+  local records, others = call('GET', key) or '', ''
+  for at = 1, #records, VISIT_BYTES do
+    local its_stamp, its_number, its_first, its_last, its_browser = unpack_visit(VISIT, records, at)
+    if its_stamp == stamp and (first - its_last >= idle or its_first - last >= idle) then
+      others = others .. records:sub(at, at + VISIT_BYTES - 1)
+    elseif its_stamp == stamp then
+      if not number or its_first < began then
+        number, its_number, began = its_number, number, its_first
+      end
+      if its_number then absorbed[#absorbed + 1] = {its_number, number} end
+      if its_last > ended then ended = its_last end
+      if its_browser == 1 then in_browser = 1 end
     end
   end
-end
-
-local function seen_in_browser(visits)
-  for _, visit in ipairs(visits) do
-    if visit[4] then return true end
-  end
-  return false
+  return others
 end
 
 -- Gives each run of hits its visit. Hits may arrive in any order, so a run can also come before a visit's
 -- start, and give it a new entry, or fill the gap between two visits, and make them one.
+-- Returns the visit of each run, and the script's line of the journal entry.
 local function assign_visits(day)
-  local runs, outcomes, absorbed = day.runs, {}, {}
+  local runs, visits, outcomes = day.runs, {}, {}
   local state = call('HMGET', day.key, 'numbered', 'stamp')
   local count = tonumber(state[1] or 0)
-  stamp = state[2] or redis.sha1hex(keys.applied .. batch.number):sub(1, 8)
-  for at = 1, #runs, 4 do
-    local visitor, browser, first, last = runs[at], runs[at + 1], runs[at + 2], runs[at + 3]
+  stamp, absorbed = state[2] or redis.sha1hex(keys.applied .. batch.number):sub(1, 8), {}
+  for run = 1, #runs / 4 do
+    local visitor, browser, first, last = unpack(runs, 4 * run - 3, 4 * run)
+    number, began, ended, in_browser = nil, math.huge, last, 0
     local key = day.visits_prefix .. visitor
-    local visits, joined = load(key), {}
-    take_near(visits, first, last, joined)
+    local others = join_near(key, first, last)
 
-    if browser ~= '' and browser ~= visitor and not seen_in_browser(joined) then
+    if in_browser == 0 and browser ~= visitor and browser ~= '' then
       -- Just signed in: the visit that this browser began goes on as the user's.
-      local before, anonymous = #joined, load(day.visits_prefix .. browser)
-      take_near(anonymous, first, last, joined)
-      if #joined > before then
-        save(day.visits_prefix .. browser, anonymous)
+      local anonymous_key, number_before, absorbed_before = day.visits_prefix .. browser, number, #absorbed
+      local rest = join_near(anonymous_key, first, last)
+      if number ~= number_before or #absorbed > absorbed_before then
+        if rest == '' then call('DEL', anonymous_key) else call('SET', anonymous_key, rest, 'EX', visit_seconds) end
         call('ZREM', keys.online, browser)
       end
     end
 
-    local visit, enters = joined[1], 0
-    if not visit then
-      visit, enters, count = {count, first, last, false}, 1, count + 1
-    elseif #joined > 1 then
-      table.sort(joined, function(a, b) return a[2] < b[2] end)
-      visit = joined[1]
-      for later = 2, #joined do
-        absorbed[#absorbed + 1] = {joined[later][1], visit[1]}
-        visit[3] = math.max(visit[3], joined[later][3])
-      end
-    end
-    if first < visit[2] then visit[2], enters = first, 1 end
-    if last > visit[3] then visit[3] = last end
-    visit[4] = browser ~= '' or seen_in_browser(joined)
-    visits[#visits + 1] = visit
-    save(key, visits)
-
-    local done = #outcomes
-    outcomes[done + 1], outcomes[done + 2], outcomes[done + 3] = visit[1], enters, floor((visit[3] - visit[2]) / 1000)
+    local enters = 0
+    if not number then number, count = count, count + 1 end
+    if first < began then began, enters = first, 1 end
+    if browser ~= '' then in_browser = 1 end
+    call('SET', key, others .. pack(VISIT, stamp, number, began, ended, in_browser), 'EX', visit_seconds)
+    -- cjson is slow with numbers.
+    visits[run], outcomes[run] = number, format('%d,%d,%d', number, enters, (ended - began) / 1000)
   end
   call('HSET', day.key, 'numbered', count, 'stamp', stamp)
-  return outcomes, absorbed
+  return visits, '[[' .. table.concat(outcomes, ',') .. '],' .. cjson.encode(absorbed) .. ']'
 end
 
 local function log_event(day, event, visit)
@@ -123,13 +106,13 @@ local function log_event(day, event, visit)
     call('SETBIT', day.event_users_prefix .. name, number_of(event.user), '1')
   end
   fields[#fields + 1] = 'visit'
-  fields[#fields + 1] = string.format('"%s/%d"', day.date, visit)
+  fields[#fields + 1] = format('"%s/%d"', day.date, visit)
   timeline_add(keys.event_log, event.milliseconds, topics, fields)
 end
 
 local reply = {'applied'}
 for position, day in ipairs(batch.days) do
-  local outcomes, absorbed = assign_visits(day)
+  local visits, journal_line = assign_visits(day)
   local has_month = call('EXISTS', day.month_users_key) == 1
   for _, user in ipairs(day.users) do
     if call('SETBIT', day.users_key, number_of(user), '1') == 0 and has_month then
@@ -137,9 +120,9 @@ for position, day in ipairs(batch.days) do
     end
   end
   for _, event in ipairs(day.events) do
-    log_event(day, event, outcomes[3 * event.run + 1])
+    log_event(day, event, visits[event.run + 1])
   end
-  call('RPUSH', day.journal_key, cjson.encode({outcomes, absorbed}) .. '\n' .. ARGV[position + 1])
+  call('RPUSH', day.journal_key, journal_line .. '\n' .. ARGV[position + 1])
   call('ZADD', keys.days, 0, day.date)
   call('SADD', keys.pending_days, day.date)
   call('HSETNX', day.key, 'version', keys.applied .. batch.number)

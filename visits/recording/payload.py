@@ -40,9 +40,7 @@ class _DayPart:
         self.start, self.end = calendar.start_of(day), calendar.start_of(day + DAY)
         self.size = 0
         # Flat lists, because a tuple for each hit would keep the host's garbage collector busy.
-        self.spans: list[
-            Any
-        ] = []  # For Lua: each run's visitor, browser key, and first and last millisecond.
+        self.spans: list[Any] = []  # For Lua: each run's visitor, browser key, first and last millisecond.
         self.runs: list[int | str] = []  # This and the next two are for the journal. See index/journal.py.
         self.views: list[int | str] = []
         self.acts: list[int | str] = []
