@@ -1,13 +1,13 @@
 """A year of five million users beside bitmapist, on the same bitmaps. The two must give the same answers."""
 
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from functools import reduce
 from operator import and_
 from random import Random
 
-from benchmarks.harness import Context, Result, Sample, measure, run_peer
+from benchmarks.harness import Context, Result, Sample, longest_command, measure, run_peer
 from tallyboard.connection import get_redis
 from tallyboard.periods import DAY, each_day
 from visits.audiences import Audience
@@ -86,21 +86,9 @@ def _beside_the_peer(context: Context, site: Site, today: date, size: str) -> It
         f"{PEER} BitOpOr",
         times["any_day"],
     )
-    yield Result("Its slowest Redis command, that first time", _slowest_command(first_time), at_most=0.05)
+    longest = longest_command(get_redis(), first_time, rounds=7)
+    yield Result("Its longest Redis command, that first time", longest, at_most=0.05)
     yield Result(f"12 by 12 weekly retention: {size}", measure(cohorts), PEER, times["cohorts"], at_least=1)
-
-
-def _slowest_command(work: Callable[[], object]) -> Sample:
-    redis, slowest = get_redis(), []
-    before = redis.config_get("slowlog-*")
-    redis.config_set("slowlog-log-slower-than", 0, "slowlog-max-len", 10_000)
-    for _ in range(7):
-        redis.slowlog_reset()
-        work()
-        slowest.append(max(entry["duration"] for entry in redis.slowlog_get(10_000)) / 1e6)
-    for name, value in before.items():
-        redis.config_set(name, value)
-    return Sample(slowest)
 
 
 def _listing(users: int) -> Iterator[Result]:

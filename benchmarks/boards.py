@@ -1,6 +1,6 @@
 """A board of a million players beside PyPI's `leaderboard`, and what the features that it lacks cost."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from random import Random
@@ -8,7 +8,7 @@ from random import Random
 import time_machine
 from redis import Redis
 
-from benchmarks.harness import Context, Result, Sample, measure, run_peer
+from benchmarks.harness import Context, Result, Sample, longest_command, measure, run_peer
 from benchmarks.peers.boards import CALLS, PAGE, ROUNDS, first_scores, later_scores, new_players
 from leaderboard.ranking import Leaderboard, Submission
 from leaderboard.storage import memory_by_kind
@@ -73,11 +73,13 @@ def _filters(players: int) -> Iterator[Result]:
     yield Result(f"Filter of tags and ranges, first page, {players:,} players", measure(filtered.page))
     yield Result("The same filter, counted to its end", measure(filtered.count, rounds=3))
     broad = board.select(where={"level": (1, None)})
-    yield Result("Longest command in a filter that scans all", _longest_command(broad.count), at_most=0.05)
+    yield Result(
+        "Longest command in a filter that scans all", longest_command(get_redis(), broad.count), at_most=0.05
+    )
     with time_machine.travel(now + timedelta(days=1)):
         rolling = board.select("rolling")
         began = datetime.now(UTC)
-        longest = _longest_command(rolling.top)
+        longest = longest_command(get_redis(), rolling.top)
         yield Result(
             "First rolling read after a seventh leave", Sample([(datetime.now(UTC) - began).total_seconds()])
         )
@@ -96,7 +98,7 @@ def _everything(players: int) -> Iterator[Result]:
     scores = islice(later_scores(players, seed=TURNS), BULK)
     yield Result(
         "Longest command in that bulk submit",
-        _longest_command(lambda: board.submit_many(scores)),
+        longest_command(get_redis(), lambda: board.submit_many(scores)),
         at_most=0.05,
     )
     board.delete()
@@ -147,15 +149,3 @@ def _inside_zadd(board: Leaderboard, players: int) -> Sample:
 
 def _memory(board: Leaderboard) -> Sample:
     return Sample([sum(memory_by_kind(board.board.slug).values()) / board.count()], "B")
-
-
-def _longest_command(work: Callable[[], object]) -> Sample:
-    """By Redis's own slow log, which misses nothing that takes 0.2 ms or more."""
-    redis = get_redis()
-    before = redis.config_get("slowlog-*")
-    redis.config_set("slowlog-log-slower-than", 200, "slowlog-max-len", 100_000)
-    redis.slowlog_reset()
-    work()
-    longest = max((entry["duration"] for entry in redis.slowlog_get(-1)), default=200)
-    redis.config_set(*(part for pair in before.items() for part in pair))
-    return Sample([longest / 1e6])

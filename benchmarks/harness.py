@@ -118,6 +118,18 @@ class Stopwatch:
         return time.process_time() + used["used_cpu_user"] + used["used_cpu_sys"]
 
 
+def longest_command(redis: Any, work: Callable[[], object], rounds: int = 1) -> Sample:
+    """By Redis's own slow log, which misses nothing that takes 0.2 ms or more."""
+    before, longest = redis.config_get("slowlog-*"), []
+    redis.config_set("slowlog-log-slower-than", 200, "slowlog-max-len", 100_000)
+    for _ in range(rounds):
+        redis.slowlog_reset()
+        work()
+        longest.append(max((entry["duration"] for entry in redis.slowlog_get(-1)), default=200) / 1e6)
+    redis.config_set(*(part for pair in before.items() for part in pair))
+    return Sample(longest)
+
+
 def require_program(name: str) -> None:
     if not shutil.which(name):
         sys.exit(f"This benchmark needs {name}: apt-get install {name}, or brew install {name}.")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import islice
 from random import Random
+
+from more_itertools import chunked
 
 from benchmarks.harness import Context, Result, Sample
 from tallyboard.conf import get_config
@@ -48,8 +49,7 @@ def _visitors(count: int, trial: int) -> Iterator[str]:
 
 
 def _add(command: str, key: str, members: Iterable[object]) -> None:
-    remaining = iter(members)
-    while some := list(islice(remaining, 20_000)):
+    for some in chunked(members, 20_000):
         get_redis().execute_command(command, key, *some)
 
 

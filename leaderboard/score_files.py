@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import islice
 from typing import IO, Any
+
+from more_itertools import chunked
 
 from leaderboard.cells import NumberColumn
 from leaderboard.models import Board
@@ -186,7 +187,7 @@ def export_table(board: Leaderboard, period: str = ALL_TIME) -> tuple[list[str],
     entries = iter(board.select(period))
 
     def rows() -> Iterator[list[object]]:
-        while step := list(islice(entries, MAX_ROWS)):
+        for step in chunked(entries, MAX_ROWS):
             for entry, player in zip(step, board.profiles([entry.player for entry in step]), strict=True):
                 cells = (_cell(player.attributes.get(name, "")) for name in attributes)
                 yield [

@@ -16,6 +16,9 @@ from tallyboard.redis_url import parse_redis_url
 # redis-py types most replies as "a value or an awaitable", which would need a cast at every call.
 Client = Any
 
+# Keys or members in one command: enough to spare round trips, and few enough not to hold Redis up.
+STEP = 1000
+
 
 def get_redis() -> Client:
     """A client that returns bytes and never repeats a command: a repeat could count twice.
@@ -43,7 +46,7 @@ def scan(pattern: str) -> Iterator[list[str]]:
     for server in primaries():
         cursor = None
         while cursor != 0:
-            cursor, keys = server.scan(cursor or 0, match=pattern, count=1000)
+            cursor, keys = server.scan(cursor or 0, match=pattern, count=STEP)
             if keys:
                 yield [key.decode() for key in keys]
 

@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from more_itertools import chunked
 
 # Text that already starts with apostrophes gets one more, so that `unguard` is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
@@ -32,8 +33,7 @@ def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterat
 
 
 def csv_response(name: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> StreamingHttpResponse:
-    lines = csv_lines(header, rows)
-    chunks = iter(lambda: "".join(islice(lines, 1000)), "")
+    chunks = map("".join, chunked(csv_lines(header, rows), 1000))
     # The first chunk is read now, while a failure can still become an error page.
     response = StreamingHttpResponse(chain([next(chunks)], chunks), content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.csv") or ""

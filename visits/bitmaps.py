@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from tallyboard.connection import get_redis
+from more_itertools import chunked
+
+from tallyboard.connection import STEP, get_redis
 from tallyboard.errors import REDIS_ERRORS, TallyboardError
 from tallyboard.scripts import Script
 from visits.keys import SiteKeys
-from visits.users import in_steps
 
 SCRATCH_SECONDS = 120
 
@@ -30,7 +31,7 @@ class Bitmap(NamedTuple):
 
 def bits_at(keys: Iterable[str], number: int) -> list[bool]:
     """Whether each of one site's bitmaps holds this user."""
-    return [bool(bit) for some in in_steps(keys) for bit in _step(some, ["bits", number])]
+    return [bool(bit) for some in chunked(keys, STEP) for bit in _step(some, ["bits", number])]
 
 
 def read_bitmap(key: str) -> bytes:
@@ -73,7 +74,7 @@ class Workspace:
         return key
 
     def stored(self, keys: Sequence[str]) -> list[Bitmap]:
-        lengths = [length for some in in_steps(keys) for length in _step(some, ["lengths"])]
+        lengths = [length for some in chunked(keys, STEP) for length in _step(some, ["lengths"])]
         return list(map(Bitmap, lengths, keys))
 
     def from_numbers(self, numbers: Iterable[int]) -> Bitmap:
@@ -115,7 +116,7 @@ class Workspace:
     def overlaps(self, bitmap: Bitmap, others: Iterable[Bitmap]) -> list[int]:
         """How many users it shares with each of the others."""
         start = [self._keys.scratch("overlap"), bitmap.key]
-        groups = in_steps((other.key for other in others), _FAST_KEYS)
+        groups = chunked((other.key for other in others), _FAST_KEYS)
         return [count for group in groups for count in _step([*start, *group], ["overlaps"])]
 
     def _reduce(self, operation: str, bitmaps: list[Bitmap]) -> Bitmap:

@@ -6,10 +6,11 @@ One is built from its days when it is first asked for. From then on, whatever ch
 from datetime import date
 from pathlib import Path
 
+from more_itertools import chunked
+
 from tallyboard.periods import Period
 from tallyboard.scripts import Script
 from visits.sites import Site
-from visits.users import in_steps
 
 LIBRARY = Path(__file__).with_name("months_library.lua")
 
@@ -22,7 +23,7 @@ def activity_keys(site: Site, first: date, last: date) -> list[str]:
     days, keys = site.recorded_days(first, last), site.keys
     starts = {date(day.year, day.month, 1) for day in days}
     whole = {start for start in starts if first <= start and Period(start, "month").last <= last}
-    for some in in_steps(sorted(whole), _MONTHS_A_CALL):
+    for some in chunked(sorted(whole), _MONTHS_A_CALL):
         pairs = [key for start in some for key in (keys.month_users(start), keys.users(start))]
         while pairs:
             pairs = pairs[_build(pairs) :]

@@ -7,7 +7,9 @@ from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
-from tallyboard.connection import get_redis, pipeline
+from more_itertools import chunked
+
+from tallyboard.connection import STEP, get_redis, pipeline
 from tallyboard.scripts import Script
 from visits.bitmaps import bits_at
 from visits.campaigns import Campaign, Delivery
@@ -18,7 +20,7 @@ from visits.recording.calls import user_text
 from visits.recording.payload import LIVE_MINUTES
 from visits.segments import Segment
 from visits.sites import Site
-from visits.users import in_steps, number_of
+from visits.users import number_of
 
 _step = Script(Path(__file__).with_name("personal.lua"))
 
@@ -83,7 +85,9 @@ def _clear_number(site: Site, number: int, events: list[str]) -> None:
     keys, days = site.keys, site.recorded_days()
     of_events = (keys.event_users(day, name) for day in days for name in events)
     # Days come first, since the last two are made from them.
-    for bitmaps in in_steps(chain(map(keys.users, days), of_events, month_keys(site), [keys.earlier_users])):
+    for bitmaps in chunked(
+        chain(map(keys.users, days), of_events, month_keys(site), [keys.earlier_users]), STEP
+    ):
         _step(bitmaps, ["clear", number])
     for segment in Segment.all(site.name):
         segment.remove_numbers(site, [number])

@@ -5,23 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
+from more_itertools import chunked
 
-from tallyboard.connection import get_redis
+from tallyboard.connection import STEP, get_redis
 from tallyboard.errors import InvalidInput
 from visits.recording.calls import user_text
 from visits.sites import Site
 
 LIBRARY = Path(__file__).with_name("users_library.lua")
 
-_STEP = 1000
 _PAGE_BYTES = 1024
 _BITS_OF_BYTE = [tuple(bit for bit in range(8) if byte & 0x80 >> bit) for byte in range(256)]
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,6 @@ class UserSet:
         return ((start, self.bitmap[start : start + _PAGE_BYTES]) for start in starts)
 
 
-def in_steps(items: Iterable[T], size: int = _STEP) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
-
-
 def number_of(site: Site, user_id: object) -> int | None:
     """None for someone whom the site does not know."""
     try:
@@ -100,7 +93,7 @@ def find_user(site: Site, text: str) -> str | None:
 
 
 def numbers_of(site: Site, user_ids: Iterable[str]) -> Iterator[int]:
-    for page in in_steps(user_ids):
+    for page in chunked(user_ids, STEP):
         yield from (int(found) for found in get_redis().hmget(site.keys.user_numbers, page) if found)
 
 
@@ -111,13 +104,13 @@ def numbering_keys(site: Site) -> list[str]:
 
 def ids_of(site: Site, numbers: Iterable[int]) -> Iterator[str]:
     """In the same order, fetched in pages."""
-    for page in in_steps(numbers):
+    for page in chunked(numbers, STEP):
         yield from (found.decode() for found in get_redis().hmget(site.keys.user_ids, page) if found)
 
 
 def with_accounts(site: Site, user_ids: Iterable[str]) -> Iterator[Member]:
     """One SQL query for each page of ids."""
-    for page in in_steps(user_ids):
+    for page in chunked(user_ids, STEP):
         keys = [] if site.is_synthetic else [key for key in map(_primary_key, page) if key is not None]
         accounts = {str(user.pk): user for user in get_user_model()._default_manager.filter(pk__in=keys)}
         yield from (Member(user_id, accounts.get(user_id)) for user_id in page)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
+
 from tallyboard.backup.records import Piece
 from tallyboard.connection import Client, get_redis, pipeline
 from tallyboard.errors import TallyboardError
@@ -33,8 +35,8 @@ def describe(keys: Sequence[str]) -> list[Source]:
 
 def read_pieces(sources: Sequence[Source]) -> Iterator[Piece]:
     """Most keys are small, so the first pieces of many are fetched together."""
-    for start in range(0, len(sources), _KEYS_A_READ):
-        some, reads = sources[start : start + _KEYS_A_READ], pipeline()
+    for some in chunked(sources, _KEYS_A_READ):
+        reads = pipeline()
         for source in some:
             _ask(reads, source, 0)
         for source, reply in zip(some, reads.execute(), strict=True):

@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from tallyboard.connection import get_redis, pipeline
+from more_itertools import chunked
+
+from tallyboard.connection import STEP, get_redis, pipeline
 from tallyboard.periods import DAY, LATEST_DAY
 from tallyboard.scripts import Script
 from visits import users
@@ -105,7 +107,7 @@ class Campaign(Named):
         """The entries of those of these users who have one."""
         site = Site.open(self.site)
         keys = self.keys(site)
-        for page in users.in_steps(map(user_text, user_ids)):
+        for page in chunked(map(user_text, user_ids), STEP):
             found = zip(page, get_redis().hmget(site.keys.user_numbers, page), strict=True)
             if not (numbers := {user_id: int(number) for user_id, number in found if number}):
                 continue

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from more_itertools import chunked
 
-from tallyboard.connection import get_redis, pipeline
+from tallyboard.connection import STEP, get_redis, pipeline
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.periods import DAY
 from tallyboard.scripts import Script
@@ -14,7 +15,6 @@ from tallyboard.timeline import Item, Timeline, id_bounds, time_of
 from visits.recording.calls import PROPERTY_PREFIX, encode_properties, user_text, valid_name
 from visits.recording.payload import EVENT_TOPIC, USER_TOPIC
 from visits.sites import Site
-from visits.users import in_steps
 
 # The most events that one funnel or one summary of properties reads.
 MAX_EVENTS_READ = 2_000_000
@@ -104,7 +104,7 @@ class EventLog:
 
     def delete(self, *event_ids: str) -> int:
         """Take events out of the log. Goals and audiences, which are counted apart, do not change."""
-        return sum(self._timeline.delete(*some) for some in in_steps(event_ids, _STEP))
+        return sum(self._timeline.delete(*some) for some in chunked(event_ids, _STEP))
 
     def delete_user(self, user_id: object) -> int:
         return self._timeline.clear(_topic(user_id=user_id))
@@ -112,7 +112,7 @@ class EventLog:
     def delete_name(self, name: str) -> int:
         """Delete the log of this event and who did it, which frees its name. Goals do not change."""
         deleted, keys = self._timeline.clear(_topic(name)), self.site.keys
-        for days in in_steps(self.site.recorded_days()):
+        for days in chunked(self.site.recorded_days(), STEP):
             get_redis().unlink(*(keys.event_users(day, name) for day in days))
         get_redis().srem(keys.event_names, name)
         get_redis().hdel(keys.meta, "unlogged_events", "last_unlogged_event")

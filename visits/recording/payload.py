@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 import orjson
+from more_itertools import chunked
 
 from tallyboard.formats import FORMAT
 from tallyboard.periods import DAY, HOUR_SECONDS, Calendar
@@ -183,5 +184,4 @@ def _live_commands(hits: list[Hit], keys: SiteKeys, now: float) -> Iterator[Comm
 
 
 def _in_pieces(command: Command, arguments: list[str]) -> Iterator[Command]:
-    for start in range(0, len(arguments), _MOST_ARGUMENTS):
-        yield command + arguments[start : start + _MOST_ARGUMENTS]
+    return (command + some for some in chunked(arguments, _MOST_ARGUMENTS))

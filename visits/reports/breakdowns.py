@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import date
 
 from django_countries import countries
+from more_itertools import chunked
 from pyroaring import BitMap
 
 from tallyboard.connection import pipeline
@@ -80,9 +81,8 @@ def _count(
     traffic: Traffic, dimension: str, days: list[date], values: list[str], counts: Counter[str]
 ) -> None:
     fields, totals, unpack = [value.encode() for value in values], [0] * len(values), BitMap.deserialize
-    days_a_read = max(1, _BITMAPS_A_READ // len(values))
-    for start in range(0, len(days), days_a_read):
-        some_days, reads = days[start : start + days_a_read], pipeline()
+    for some_days in chunked(days, max(1, _BITMAPS_A_READ // len(values))):
+        reads = pipeline()
         for day in some_days:
             reads.hmget(traffic.keys.index(day, dimension), fields)
         for day, stored in zip(some_days, reads.execute(), strict=True):

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 import orjson
+from more_itertools import chunked
 from pyroaring import BitMap
 
 from tallyboard.connection import get_redis, pipeline
@@ -53,7 +54,7 @@ class Traffic:
 
     def lists(self, name: str) -> Iterator[tuple[date, dict[str, Any]]]:
         """Each day's top list or table of tallies, which no filter applies to."""
-        for days in _in_steps(self.days):
+        for days in chunked(self.days, _DAYS_A_READ):
             reads = pipeline()
             for day in days:
                 reads.hget(self.keys.lists(day), name)
@@ -112,7 +113,7 @@ class Traffic:
 
     def _select(self) -> Iterator[tuple[date, Totals]]:
         filters = self.query.filters
-        for days in _in_steps(self.days):
+        for days in chunked(self.days, _DAYS_A_READ):
             reads = pipeline()
             for day in days:
                 reads.hmget(self.keys.measures(day), Measures.FIELDS)
@@ -129,10 +130,6 @@ class Traffic:
                 # Pageviews by hour cost more to read, and wait until someone asks for an hour.
                 self._hours[day] = measures.by_hour(visits, [0] * len(HOURS))
                 yield day, _sum(self._hours[day])._replace(pageviews=measures.views.total(visits))
-
-
-def _in_steps(days: list[date]) -> Iterator[list[date]]:
-    return (days[start : start + _DAYS_A_READ] for start in range(0, len(days), _DAYS_A_READ))
 
 
 def _sum(totals: Iterable[Totals]) -> Totals:

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 import orjson
+from more_itertools import chunked
 
 from tallyboard.connection import pipeline
 from tallyboard.scripts import Script
@@ -20,12 +21,8 @@ _count = Script(Path(__file__).with_name("uniques.lua"))
 
 
 def count_visitors(site: Site, unions: Iterable[Iterable[Span]]) -> list[int]:
-    groups = [[site.keys.visitors(*span) for span in union] for union in unions]
-    return [
-        count
-        for start in range(0, len(groups), _UNIONS_A_CALL)
-        for count in _count([site.keys.meta], [orjson.dumps(groups[start : start + _UNIONS_A_CALL])])
-    ]
+    groups = chunked(([site.keys.visitors(*span) for span in union] for union in unions), _UNIONS_A_CALL)
+    return [count for some in groups for count in _count([site.keys.meta], [orjson.dumps(some)])]
 
 
 def count_users(site: Site, unions: Sequence[Sequence[date]]) -> list[int]:

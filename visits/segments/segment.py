@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import orjson
+from more_itertools import chunked
 
-from tallyboard.connection import get_redis, pipeline
+from tallyboard.connection import STEP, get_redis, pipeline
 from tallyboard.errors import InvalidInput
 from tallyboard.scripts import Script
 from visits import users
@@ -19,7 +20,6 @@ MAX_DAYS = 36_500
 
 Expiry = datetime | timedelta | None
 
-_STEP = 1000
 _add = Script(Path(__file__).with_name("add.lua"), users.LIBRARY)
 _remove = Script(Path(__file__).with_name("remove.lua"))
 
@@ -56,7 +56,7 @@ class Segment(Named):
         """When these members leave. Those who stay for good are left out."""
         site = Site.open(self.site)
         found: dict[str, float | None] = {}
-        for page in users.in_steps(map(user_text, user_ids)):
+        for page in chunked(map(user_text, user_ids), STEP):
             numbers = [number or b"" for number in get_redis().hmget(site.keys.user_numbers, page)]
             found |= dict(zip(page, get_redis().zmscore(self.keys(site).expiries, numbers), strict=True))
         now = time.time()
@@ -81,11 +81,11 @@ class Segment(Named):
         return bool(is_listed) and (expires is None or expires > time.time())
 
     def remove_numbers(self, site: Site, numbers: Iterable[int]) -> int:
-        return sum(_remove(self.keys(site), [0, 0, *page]) for page in users.in_steps(numbers))
+        return sum(_remove(self.keys(site), [0, 0, *page]) for page in chunked(numbers, STEP))
 
     def prune(self, site: Site) -> str:
         """Drop the members who have expired, and return the key of the bitmap."""
-        while _remove(self.keys(site), [time.time(), _STEP]) == _STEP:
+        while _remove(self.keys(site), [time.time(), STEP]) == STEP:
             pass
         return self.keys(site).members
 
@@ -99,7 +99,7 @@ class Segment(Named):
     def _write(self, members: Iterable[tuple[str, str]]) -> int:
         site, total = Site.open(self.site), 0
         keys = [*users.numbering_keys(site), self._index(site), *self.keys(site)]
-        for page in users.in_steps(members, _STEP):
+        for page in chunked(members, STEP):
             entries = orjson.dumps([text for member in page for text in member])
             added, is_new = _add(keys, [self.name, time.time(), entries])
             total += added

@@ -5,13 +5,13 @@ from datetime import date
 from itertools import chain
 
 from django.utils.crypto import salted_hmac
+from more_itertools import chunked
 
 from tallyboard.conf import get_config
-from tallyboard.connection import get_redis, pipeline, scan
+from tallyboard.connection import STEP, get_redis, pipeline, scan
 from tallyboard.keepers import KeyGroup
 from visits.keys import SITES, WRITERS, SiteKeys, split_key
 from visits.upkeep.day_keys import day_keys
-from visits.users import in_steps
 
 # Open visits hold visitors' hashes, which must not outlive them. The lists of days are rebuilt.
 _LEFT_OUT = re.compile(r"(visit|live|folding):.*|housekeeping|days|pending", re.DOTALL)
@@ -67,7 +67,7 @@ def _mend_numbering(keys: SiteKeys) -> None:
     redis = get_redis()
     if redis.hlen(keys.user_numbers) == redis.hlen(keys.user_ids) == redis.bitcount(keys.known_users):
         return
-    for users in in_steps(redis.hscan_iter(keys.user_numbers, count=1000)):
+    for users in chunked(redis.hscan_iter(keys.user_numbers, count=1000), STEP):
         writes = pipeline().hset(keys.user_ids, mapping={number: user for user, number in users})
         for _, number in users:
             writes.setbit(keys.known_users, int(number), 1)

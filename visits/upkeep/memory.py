@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from more_itertools import chunked
+
 from tallyboard.connection import get_redis
 from tallyboard.keepers import Usage
 from tallyboard.scripts import Script
 from tallyboard.timeline import Timeline
-from visits.audience_keys import audience_keys
 from visits.events import EventLog
 from visits.months import month_keys
 from visits.recording.payload import EVENT_TOPIC, USER_TOPIC
 from visits.sites import Site
 from visits.upkeep.day_keys import day_keys
-from visits.users import in_steps, numbering_keys
+from visits.upkeep.named_keys import named_keys
+from visits.users import numbering_keys
 
 # Each kind's name, and the command that counts its members.
 _DAY_KINDS = {
@@ -44,7 +46,7 @@ def site_memory(site: Site, owner: str) -> Iterator[Usage]:
     yield Usage(owner, "Users by month (bitmaps)", _total(month_keys(site))[0])
     yield Usage(owner, "User ids", _total([*numbering_keys(site), site.keys.earlier_users])[0])
     yield Usage(owner, "Event log", _event_log_size(site, names))
-    for kind, keys in audience_keys(site).items():
+    for kind, keys in named_keys(site).items():
         yield Usage(owner, kind.capitalize(), _total(keys)[0])
 
 
@@ -64,5 +66,5 @@ def _scaled(sample: list[str], count: int) -> int:
 
 
 def _total(keys: Iterable[str], counter: str = "") -> tuple[int, int]:
-    replies = [_measure(some, [counter]) for some in in_steps(keys, _KEYS_A_CALL)]
+    replies = [_measure(some, [counter]) for some in chunked(keys, _KEYS_A_CALL)]
     return sum(size for size, _ in replies), sum(members for _, members in replies)

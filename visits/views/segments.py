@@ -4,7 +4,9 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from more_itertools import chunked
 
+from tallyboard.connection import STEP
 from tallyboard.csv_export import csv_response
 from tallyboard.errors import InvalidInput
 from visits.audiences import Audience
@@ -13,7 +15,7 @@ from visits.models import SavedSegment
 from visits.segments import Segment
 from visits.segments.files import read_members
 from visits.segments.segment import MAX_DAYS
-from visits.users import in_steps, with_accounts
+from visits.users import with_accounts
 from visits.views.frames import render_page, site_action
 from visits.views.members import members_context, page_of
 from visits.views.site_pages import VIEW_USERS, Viewer, site_page
@@ -78,7 +80,7 @@ def users_csv(viewer: Viewer) -> HttpResponseBase:
     chosen = _chosen(viewer)
     rows = (
         (one.id, one.username, expiries[one.id].isoformat() if one.id in expiries else "")
-        for page in in_steps(chosen)
+        for page in chunked(chosen, STEP)
         for expiries in [chosen.expiries(page)]
         for one in with_accounts(viewer.site, page)
     )
