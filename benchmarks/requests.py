@@ -27,16 +27,16 @@ _FACTORY = RequestFactory()
 
 def run(context: Context) -> Iterator[Result]:
     count = 500 * context.scaled(COUNT // 500)
-    peer = run_peer("analytics", "mark_event", context.port, ROUNDS, count // 4)
     changes = {"FLUSH_SECONDS": 3600, "TRUSTED_PROXIES": 1, "COUNTRY_HEADER": "CF-IPCountry"}
     with override_settings(TALLYBOARD=settings.TALLYBOARD | changes):
         response = HttpResponse("<p>Hello</p>")
         middleware = VisitMiddleware(lambda request: response)
         source = pageviews(count * (3 * ROUNDS + 1), users=100_000)
 
-        def rounds(how_many: int, batch_size: int, with_writer: bool = True) -> tuple[Sample, Sample]:
-            stopwatch, batches = Stopwatch(get_redis()), count // batch_size
-            for _ in range(how_many * batches):
+        def ours(batch_size: int, with_writer: bool = True) -> tuple[float, float]:
+            """Seconds a pageview: on the clock, and of CPU."""
+            stopwatch = Stopwatch(get_redis())
+            for _ in range(count // batch_size):
                 requests = [_request(visit, page) for visit, page in islice(source, batch_size)]
                 with stopwatch.round(batch_size):
                     for request in requests:
@@ -44,26 +44,27 @@ def run(context: Context) -> Iterator[Result]:
                     if with_writer:
                         flush()
                 flush()
-            starts = range(0, how_many * batches, batches)
-            elapsed, cpu = (
-                [mean(seconds[at : at + batches]) for at in starts]
-                for seconds in (stopwatch.elapsed, stopwatch.cpu)
-            )
-            return Sample(elapsed), Sample(cpu)
+            return mean(stopwatch.elapsed), mean(stopwatch.cpu)
 
-        rounds(1, 500)  # Warms the caches, as a minute of traffic would.
-        alone, busy, quiet = (
-            rounds(ROUNDS, 50, with_writer=False)[0],
-            rounds(ROUNDS, 500)[1],
-            rounds(ROUNDS, 50)[1],
-        )
+        ours(500)  # Warms the caches, as a minute of traffic would.
+        # In turns, so that a slow minute of the machine hits both alike.
+        turns = [
+            (
+                ours(50, with_writer=False)[0],
+                *run_peer("analytics", "mark_event", context.port, count),
+                ours(500)[1],
+                ours(50)[1],
+            )
+            for _ in range(ROUNDS)
+        ]
         if report().pageviews != count * (3 * ROUNDS + 1):
             raise RuntimeError("Not every pageview was counted.")
 
-    yield Result("Time inside a request", alone, "bitmapist", Sample(peer["elapsed"]), at_least=20)
+    alone, peer_elapsed, peer_cpu, busy, quiet = map(Sample, zip(*turns, strict=True))
+    yield Result("Time inside a request", alone, "bitmapist", peer_elapsed, at_least=20)
     work = "All CPU for a pageview (request, writer, Redis) at {} a second in a worker"
-    yield Result(work.format("1,000"), busy, "bitmapist", Sample(peer["cpu"]), at_least=3)
-    yield Result(work.format("100"), quiet, "bitmapist", Sample(peer["cpu"]))
+    yield Result(work.format("1,000"), busy, "bitmapist", peer_cpu, at_least=3)
+    yield Result(work.format("100"), quiet, "bitmapist", peer_cpu)
 
 
 def _request(visit: Visit, page: str) -> HttpRequest:
