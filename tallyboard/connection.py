@@ -63,6 +63,7 @@ def connect(url: str, timeout: float) -> Client:
         "socket_connect_timeout": timeout,
         "retry": Retry(NoBackoff(), 0),
         "protocol": 2,
+        "max_connections": 10_000,  # As Redis itself. redis-py would fail the 101st thread.
     }
     if target.topology == "single":
         return Redis.from_url(url, **transport)

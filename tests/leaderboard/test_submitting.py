@@ -1,4 +1,5 @@
 import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
 
@@ -173,3 +174,12 @@ def test_the_signal_tells_of_scores_that_count_and_cannot_fail_a_submit(make_boa
     finally:
         score_submitted.disconnect(listen)
     assert heard == [(True, "7", 5, NOON), (True, "8", 1, NOON)]
+
+
+@pytest.mark.own_servers
+def test_hundreds_of_threads_can_wait_for_redis_at_once(make_board, redis):
+    board = make_board({"first": 0})
+    redis.client_pause(500, all=False)
+    with ThreadPoolExecutor(200) as pool:
+        list(pool.map(board.submit, range(200), range(200)))
+    assert board.count() == 201
