@@ -5,12 +5,24 @@ import os
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+import django
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from tallyboard.redis_url import parse_redis_url
 
 _PREFIX = "TALLYBOARD_"
+# Django 6.1 moved these settings into MAILERS.
+_MAILER_OPTIONS = {
+    "EMAIL_HOST": "host",
+    "EMAIL_PORT": "port",
+    "EMAIL_HOST_USER": "username",
+    "EMAIL_HOST_PASSWORD": "password",
+    "EMAIL_USE_TLS": "use_tls",
+    "EMAIL_USE_SSL": "use_ssl",
+    "EMAIL_TIMEOUT": "timeout",
+    "EMAIL_FILE_PATH": "file_path",
+}
 
 
 def tallyboard_settings() -> dict[str, Any]:
@@ -47,10 +59,15 @@ def cache_settings(cache_url: str, redis_url: str) -> dict[str, Any]:
 
 
 def email_settings(url: str) -> dict[str, Any]:
-    """Without a URL, Django's default stands: an SMTP server on this machine."""
     try:
-        found = environ.Env.email_url_config(url) if url else {}
+        found = environ.Env.email_url_config(url or "smtp://localhost:25")
     except (ValueError, ImproperlyConfigured):
         # The library's own message may quote the password.
         raise ImproperlyConfigured("EMAIL_URL should look like smtp+tls://USER:PASSWORD@HOST:587") from None
-    return {"EMAIL_TIMEOUT": 30, **{name: value for name, value in found.items() if value}}
+    found = {name: value for name, value in found.items() if value}
+    if found["EMAIL_BACKEND"].endswith("smtp.EmailBackend"):
+        found["EMAIL_TIMEOUT"] = 30
+    if django.VERSION < (6, 1):
+        return found
+    options = {option: found[name] for name, option in _MAILER_OPTIONS.items() if name in found}
+    return {"MAILERS": {"default": {"BACKEND": found["EMAIL_BACKEND"], "OPTIONS": options}}}

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from django.test import override_settings
 
 from analytics_site.environment import email_settings
 from tallyboard.connection import connect
@@ -16,6 +17,7 @@ from tests.support.postgres import postgres
 from tests.support.redis_servers import Cluster, RedisServer, Sentinel, free_port, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report
+from visits.campaigns.mail import default_mailer
 from visits.tracking import record_visit
 
 pytestmark = pytest.mark.own_servers
@@ -38,8 +40,10 @@ def test_check_deploy_is_clean_and_plain_http_is_redirected(tmp_path, redis_serv
 
 
 def test_mail_is_configured_by_url():
-    found = email_settings("smtp+tls://me:p%40ss@mail.example.com:587")
-    assert [found[f"EMAIL_{name}"] for name in ("HOST_PASSWORD", "PORT", "USE_TLS")] == ["p@ss", 587, True]
+    with override_settings(**email_settings("smtp+tls://me:p%40ss@mail.example.com:587")):
+        mailer = default_mailer()
+    assert (mailer.host, mailer.password, mailer.port) == ("mail.example.com", "p@ss", 587)
+    assert (mailer.use_tls, mailer.timeout) == (True, 30)
 
 
 @pytest.fixture(scope="module")

@@ -84,7 +84,7 @@ class Mailing:
         """Sends as it is iterated, and yields an outcome for each recipient."""
         if self.site.is_synthetic:
             raise InvalidInput(f"The users of the site {self.site.name!r} are synthetic, and get no mail.")
-        connection, errors = mail.get_connection(), 0
+        connection, errors = default_mailer(), 0
         try:
             for member in self.members():
                 _open(connection)
@@ -132,6 +132,11 @@ class Mailing:
             return "failed", reason
         campaign.confirm(member.id)
         return "sent", ""
+
+
+def default_mailer() -> Any:
+    # Django 6.1 deprecates get_connection.
+    return mail.mailers.default if hasattr(mail, "mailers") else mail.get_connection()
 
 
 def why_unreachable(account: Any) -> str:
