@@ -7,13 +7,17 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import inf
 from typing import IO, NamedTuple
 
 from tallyboard.csv_export import unguard
 from tallyboard.errors import InvalidInput
 
 MAX_BYTES = 100 * 2**20
+MAX_LINES = 2_000_000
 MAX_COLUMNS = 500
+MAX_CELLS = 20_000_000  # Short rows are filled to the header's width, so a small file could hold many.
+LONGEST_ROW = 100_000
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",;\t|"
 
@@ -27,7 +31,7 @@ class Row(NamedTuple):
 class Sheet:
     """Iterate it, any number of times, for the rows below the header. Empty rows are left out."""
 
-    text: str
+    data: bytes  # As UTF-8. Text in a StringIO would take four times the room.
     separator: str
     header: list[str]
     header_line: int
@@ -43,21 +47,37 @@ class Sheet:
         return None
 
     def __iter__(self) -> Iterator[Row]:
-        lines = io.StringIO(self.text, newline="")
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        line = 1
+        for line, raw in self._records():
+            cells = [unguard(cell.strip()) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if len(cells) > MAX_COLUMNS:
+                raise InvalidInput(f"Line {line} has more than {MAX_COLUMNS} columns.")
+            if cells and line > self.header_line and cells != self.header:
+                yield Row(line, cells + [""] * (len(self.header) - len(cells)))
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not plainly empty, and the line on which it starts."""
+        text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
+        start, room = 1, LONGEST_ROW
+
+        def lines() -> Iterator[str]:
+            # csv bounds a cell, but not a row, which quotes can spread over many lines.
+            nonlocal room
+            while line := text.readline(room + 1):
+                room -= len(line)
+                if room < 0:
+                    raise InvalidInput(f"Line {start} starts a row of more than {LONGEST_ROW:,} characters.")
+                yield line
+
+        reader = csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             for raw in reader:
-                cells = [unguard(cell.strip()) for cell in raw]
-                while cells and not cells[-1]:
-                    cells.pop()
-                if len(cells) > MAX_COLUMNS:
-                    raise InvalidInput(f"Line {line} has more than {MAX_COLUMNS} columns.")
-                if cells and line > self.header_line and cells != self.header:
-                    yield Row(line, cells + [""] * (len(self.header) - len(cells)))
-                line = reader.line_num + 1
+                if any(raw):
+                    yield start, raw
+                start, room = reader.line_num + 1, LONGEST_ROW
         except csv.Error as error:
-            raise InvalidInput(f"Line {line} is not valid CSV ({error}). Check its quotes.") from None
+            raise InvalidInput(f"Line {start} is not valid CSV ({error}). Check its quotes.") from None
 
 
 def fold(name: str) -> str:
@@ -72,8 +92,11 @@ def read_sheet(
 
     With `bare_column`, a file of one column needs no header, and its sheet's header is then empty.
     """
-    text = _read_text(file, encoding)
-    readings = [Sheet(text, separator, [], 0) for separator in SEPARATORS]
+    data = _read_as_utf8(file, encoding)
+    lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n") + (data[-1:] not in b"\r\n")
+    if lines > MAX_LINES:
+        raise InvalidInput(f"The file has more than {MAX_LINES:,} lines. Split it.")
+    readings = [Sheet(data, separator, [], 0) for separator in SEPARATORS]
     heads = [_head(reading) for reading in readings]
     wanted = [set(map(fold, names)) for names in columns]
     found = [
@@ -83,13 +106,18 @@ def read_sheet(
         if all(names.intersection(map(fold, row.cells)) for names in wanted)
     ]
     if found:
-        return max(found, key=lambda sheet: (len(sheet.header), -sheet.header_line))
+        sheet = max(found, key=lambda sheet: (len(sheet.header), -sheet.header_line))
+        if lines * len(sheet.header) > MAX_CELLS:
+            raise InvalidInput(f"The file has more than {MAX_CELLS:,} cells. Split it, or drop columns.")
+        return sheet
     if not any(heads):
         next(iter(readings[0]), None)  # Raises, if the first row is the trouble.
         raise InvalidInput("The file is empty.")
     widest = max((row for head in heads for row in head), key=lambda row: len(row.cells))
     if bare_column and len(widest.cells) == 1:
-        return readings[0]
+        # Rows may end in a separator, and the right reading is the one that drops it.
+        sizes = [sum(len(row.cells[0]) for row in head) / len(head) if head else inf for head in heads]
+        return readings[sizes.index(min(sizes))]
     needed = " and ".join(f"a column named {' or '.join(map(repr, names))}" for names in columns)
     raise InvalidInput(
         f"No header was found. The file needs {needed}. "
@@ -97,21 +125,21 @@ def read_sheet(
     )
 
 
-def _read_text(file: IO[bytes], encoding: str) -> str:
+def _read_as_utf8(file: IO[bytes], encoding: str) -> bytes:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InvalidInput(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it.")
     advice = "Save it as CSV UTF-8."
     try:
-        text = data.decode(encoding)
+        data = data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInput(f"Line {line} is not {error.encoding.upper()} text. {advice}") from None
     except (LookupError, UnicodeError):
         raise InvalidInput(f"The file cannot be read with the encoding {encoding!r}.") from None
-    if "\0" in text:
+    if b"\0" in data:
         raise InvalidInput(f"The file holds NUL bytes, as a workbook or UTF-16 does. {advice}")
-    return text
+    return data
 
 
 def _head(reading: Sheet) -> list[Row]:

@@ -84,6 +84,7 @@ def members_in(text):
         "Trial users\r\n\r\nUntil;Name;User ID\r\n2030/1/31;Ana;007\r\n;;\r\n;Bo;b\r\n",
         "\ufeffID\tExpires\n 007 \t2030-02-01 00:00\nb\n",
         "id,expires\n007,2030-01-31T23:00:00Z\nb,",
+        "user_id;Expiry date\n007;31.01.2030\nb;",
     ],
 )
 def test_a_file_gives_the_same_members_however_it_was_saved(text):
@@ -91,7 +92,8 @@ def test_a_file_gives_the_same_members_however_it_was_saved(text):
 
 
 def test_a_file_of_one_column_needs_no_header():
-    assert list(members_in("7\n\n8\n")) == ["7", "8"]
+    assert list(members_in("7\n\n8\n")) == list(members_in("7;\n;\n8;\n")) == ["7", "8"]
+    assert list(members_in("ana\n7\nhugo\n")) == ["ana", "7", "hugo"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,13 @@ def test_a_file_of_one_column_needs_no_header():
     [
         ("user_id,expires\n1,01/02/2030\n", "Line 2: '01/02/2030' is not a date"),
         ("user_id,expires\n1,9999-12-31\n", "Line 2"),
-        ("user_id,name\n1,a\n,b\n", "Line 3: A user id has"),
+        ("user_id,name\n1,a\n,b\n", "Line 3: The user id is missing"),
+        ("user_id\n42.0\n", "Line 2: The id '42.0' is formatted as a number"),
+        ('user_id\n7\n"1,043"\n', "Line 3: The id '1,043' is formatted as a number"),
+        ("user_id\n7\n#N/A\n", "Line 3: '#N/A' is not a user id"),
+        ("```csv\nuser_id\n7\n```\n", "Line 4: '```' is not a user id"),
+        ("Customer\n7\n8\n", "Line 1: 'Customer' is unlike the other ids"),
+        ("id,expiry,valid until\n7,,\n", "Either 'expiry' or 'valid until'"),
         ("user_id\n1.02045E+16\n", "rounded the id"),
         ("user_id\n1,234\n", "more cells than the header"),
         ("name,plan\nana,pro\n", "No header was found"),
