@@ -29,6 +29,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": bind,
             "workers": workers,
             "threads": 4,
+            "limit_request_line": 8190,  # Its highest. Pages keep their state in the address.
             "loglevel": "warning",
             "preload_app": True,
             "graceful_timeout": 20,

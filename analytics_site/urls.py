@@ -7,6 +7,8 @@ from tallyboard.health import health
 
 admin.site.site_header = admin.site.site_title = "Tallyboard admin"
 
+handler400 = "analytics_site.oversize.bad_request"
+
 urlpatterns = [
     path("", TemplateView.as_view(template_name="analytics_site/home.html"), name="home"),
     path("favicon.ico", RedirectView.as_view(url=static("tallyboard/icon.svg"))),

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import orjson
 from django.http import HttpRequest
 from ninja import Path, Query
-from ninja.errors import HttpError
 from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
 
@@ -19,8 +18,6 @@ from leaderboard.reading import MAX_ROWS, Ranking
 from tallyboard.api import TokenAuth, make_api
 from tallyboard.errors import NotFound
 from tallyboard.models import ApiToken, Scope
-
-MAX_BODY_BYTES = 2**20
 
 
 class ExactParser(Parser):
@@ -38,15 +35,6 @@ class ExactRenderer(BaseRenderer):
         return orjson.dumps(data, default=lambda number: orjson.Fragment(f"{number:f}"))
 
 
-class WriteAuth(TokenAuth):
-    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
-        found = super().authenticate(request, token)
-        length = request.headers.get("Content-Length", "")
-        if found and length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            raise HttpError(413, f"A request's body may have {MAX_BODY_BYTES:,} bytes.")
-        return found
-
-
 def public_board(request: HttpRequest) -> Board | None:
     assert request.resolver_match
     try:
@@ -57,7 +45,7 @@ def public_board(request: HttpRequest) -> Board | None:
 
 
 READ = [TokenAuth(Scope.BOARD_READ, "board"), public_board]
-WRITE = WriteAuth(Scope.BOARD_WRITE, "board")
+WRITE = TokenAuth(Scope.BOARD_WRITE, "board")
 
 api = make_api(
     "Leaderboard API",

@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, URLResolver, path
 from django.views.decorators.cache import never_cache
 from ninja import NinjaAPI, Schema
-from ninja.errors import AuthorizationError, Throttled
+from ninja.errors import AuthorizationError, HttpError, Throttled
 from ninja.responses import Response
 from ninja.security import HttpBearer
 
 from tallyboard.access import describe_failure
+from tallyboard.api_bodies import explain_unreadable, load_body
 from tallyboard.api_reference import ReferencePage
 from tallyboard.conf import get_config
 from tallyboard.errors import REDIS_ERRORS, TallyboardError
@@ -46,6 +47,7 @@ class TokenAuth(HttpBearer):
         count, seconds_left = _count_request([namespace(f"token:{found.pk}") + "rate"], [60])
         if count > get_config().api_requests_per_minute:
             raise Throttled(seconds_left)
+        load_body(request)  # Only now, so that nothing is read for a stranger.
         return found
 
 
@@ -65,8 +67,14 @@ def make_api(title: str, description: str, urls_namespace: str) -> NinjaAPI:
         response["Retry-After"] = error.wait
         return response
 
+    def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+        # django-ninja gives the parser's error as the cause, and would not show it.
+        message = explain_unreadable(error.__cause__) if error.__cause__ else str(error)
+        return api.create_response(request, {"detail": message}, status=error.status_code)
+
     for error_class in (TallyboardError, *REDIS_ERRORS):
         api.add_exception_handler(error_class, explain)
+    api.add_exception_handler(HttpError, refuse)
     api.add_exception_handler(Throttled, slow_down)
     return api
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -19,9 +21,13 @@ _STATIC_FILE = "/static/tallyboard/icon.svg"
 
 
 class SiteProcess:
-    """`environment` holds the site's variables. Without REDIS_URL it starts its private Redis."""
+    """`environment` holds the site's variables. Without REDIS_URL it starts its private Redis.
 
-    def __init__(self, folder, **environment):
+    `memory` caps the bytes that each of its processes may allocate.
+    """
+
+    def __init__(self, folder, memory=None, **environment):
+        self._cap = memory and partial(resource.setrlimit, resource.RLIMIT_DATA, (memory, memory))
         self.folder, self.port = Path(folder), free_port()
         self.log = self.folder / "output.log"
         self.environment = {
@@ -34,7 +40,13 @@ class SiteProcess:
     def manage(self, *arguments, check=True):
         command = [sys.executable, "manage.py", *arguments]
         done = subprocess.run(
-            command, cwd=ROOT, env=self.environment, capture_output=True, text=True, timeout=120
+            command,
+            cwd=ROOT,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            preexec_fn=self._cap,
         )
         assert not check or done.returncode == 0, done.stderr
         return done
@@ -54,6 +66,7 @@ class SiteProcess:
                 stdout=log,
                 stderr=log,
                 process_group=0,
+                preexec_fn=self._cap,
             )
         try:
             if probe:

@@ -186,7 +186,7 @@ def test_a_share_link_shows_one_sites_totals_until_revoked(owner_client):
         ("?" + urlencode({"page": range(51)}, True), "at most 50 values"),
         ("day/?date=yesterday", 'id="id_date_error">Enter a date as YYYY-MM-DD.'),
         ("combine/?hour=2025-06-01.24", "has no hour number"),
-        ("combine/?" + "day=2025-06-01&" * 751, "Pick at most 750"),
+        ("combine/?" + "day=2025-06-01&" * 401, "Pick at most 400"),
     ],
 )
 def test_a_bad_value_gets_a_message(owner_client, path, message):

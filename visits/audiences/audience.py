@@ -2,6 +2,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import reduce
+from itertools import islice
 from operator import and_, or_
 
 from tallyboard.conf import get_config
@@ -169,6 +170,7 @@ def valid_range(first: date, last: date | None) -> tuple[date, date]:
 
 
 def _at_least_one(audiences: Iterable[Audience]) -> list[Audience]:
-    if found := list(audiences):
+    # One past the limit is enough to be refused.
+    if found := list(islice(audiences, MAX_PARTS + 1)):
         return found
     raise InvalidInput("Give at least one audience.")

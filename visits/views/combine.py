@@ -16,7 +16,7 @@ from visits.sites import Site
 from visits.views.members import members_context, members_csv
 from visits.views.site_pages import VIEW_USERS, Viewer, site_page
 
-MAX_PICKS = 750
+MAX_PICKS = 400  # So many hours still fit in the 8 KB that servers allow an address.
 
 Mode = Literal["any", "all", "first"]
 MODES: dict[Mode, str] = {"any": "Came on any", "all": "Came on all", "first": "Came only on the first"}
@@ -27,7 +27,7 @@ class PicksField(forms.Field):
 
     def to_python(self, value: Any) -> list[str]:
         if len(value or ()) > MAX_PICKS:
-            raise forms.ValidationError(f"Pick at most {MAX_PICKS}.")
+            raise forms.ValidationError(f"Pick at most {MAX_PICKS} days or hours.")
         return list(value or ())
 
 
