@@ -28,6 +28,8 @@ _TOTALS = ("total", "totals", "grand_total", "sum")
 # 007 is a code and 1:30 a label, not amounts.
 _NOT_AN_AMOUNT = re.compile(r"^0[0-9]|:")
 
+Problem = str  # Not the exception: with its traceback, that would fill the memory on a file of bad rows.
+
 
 @dataclass(frozen=True)
 class Options:
@@ -62,7 +64,7 @@ class ScoreFile:
         column = NumberColumn((row.cells[self._score] for row in rows), sheet.separator, options.decimal_mark)
         numbers = [self._number(row, column, len(sheet.header)) for row in rows]
         if _is_total(rows[-1].cells[self._player], numbers):
-            numbers[-1] = InvalidInput("This is the total of the rows above, not a player.")
+            numbers[-1] = "This is the total of the rows above, not a player."
         self.board = self._board(slug, rows, numbers)
         self.is_new = self.board.pk is None
         self.rules = Rules(self.board)
@@ -102,19 +104,17 @@ class ScoreFile:
             f"Skipped: {len(self.problems):,} invalid, {summary.banned:,} of banned players."
         )
 
-    def _number(self, row: Row, column: NumberColumn, width: int) -> Decimal | InvalidInput:
+    def _number(self, row: Row, column: NumberColumn, width: int) -> Decimal | Problem:
         if len(row.cells) > width:
-            return InvalidInput(
-                "The row has more cells than the header. Quote text that holds the separator."
-            )
+            return "The row has more cells than the header. Quote text that holds the separator."
         if not row.cells[self._score]:
-            return InvalidInput("The score is missing.")
+            return "The score is missing."
         try:
             return column.read(row.cells[self._score])
         except InvalidInput as error:
-            return error.with_traceback(None)
+            return str(error)
 
-    def _board(self, slug: str, rows: list[Row], numbers: list[Decimal | InvalidInput]) -> Board:
+    def _board(self, slug: str, rows: list[Row], numbers: list[Decimal | Problem]) -> Board:
         if board := Board.objects.filter(slug=slug).first():
             for rule, value in self.options.rules.items():
                 if getattr(board, rule) != value:
@@ -155,9 +155,9 @@ class ScoreFile:
             readers[name] = position, column.read if is_number else str.splitlines
         return readers
 
-    def _submission(self, row: Row, number: Decimal | InvalidInput) -> Submission:
-        if isinstance(number, InvalidInput):
-            raise number
+    def _submission(self, row: Row, number: Decimal | Problem) -> Submission:
+        if isinstance(number, Problem):
+            raise InvalidInput(number)
         scale, cells = self.rules.scale, row.cells
         name = None if self._name is None else " ".join(cells[self._name].split()) or None
         attributes = {key: read(cells[n]) for key, (n, read) in self._attributes.items() if cells[n]}
@@ -167,7 +167,7 @@ class ScoreFile:
         )
 
 
-def _is_total(last_player: str, numbers: list[Decimal | InvalidInput]) -> bool:
+def _is_total(last_player: str, numbers: list[Decimal | Problem]) -> bool:
     above = (number for number in numbers[:-1] if isinstance(number, Decimal))
     return fold(last_player).rstrip(":") in _TOTALS and numbers[-1] == sum(above)
 

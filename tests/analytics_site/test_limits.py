@@ -183,6 +183,12 @@ def test_a_huge_upload_is_refused(site, path, piece, megabytes, status, cause):
     assert_refused(upload(site, path, repeat(piece * (MB // 2), megabytes), megabytes * MB), status, cause)
 
 
+def test_the_largest_upload_of_bad_rows_is_explained_within_the_cap(site):
+    content = b"player,score\n" + b"a\n" * 749_000
+    answer = upload(site, "/admin/leaderboard/board/import/", [content], len(content))
+    assert_refused(answer, 200, "Line 2: The score is missing")
+
+
 @pytest.mark.parametrize(
     ("columns", "piece", "megabytes", "cause"),
     [
