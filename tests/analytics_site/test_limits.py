@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 from contextlib import closing, suppress
 from datetime import date, timedelta
 from html import unescape
@@ -75,6 +76,7 @@ def assert_refused(answer, status, cause):
     assert (answer[0], cause in answer[1]) == (status, True), answer[1][-2000:]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces it")
 def test_the_cap_on_memory_holds(site):
     assert "MemoryError" in site.manage("shell", "-c", f"bytearray({MEMORY})", check=False).stderr
 
@@ -151,6 +153,18 @@ def test_chunks_are_bounded_under_uvicorn_too(tmp_path):
     with stocked_site(tmp_path) as site, site.uvicorn():
         test_a_small_body_may_come_in_chunks(site)
         assert_refused(ask(site, WRITES[1], repeat(b" " * MB, 20)), 413, "1,048,576 bytes")
+
+
+def test_a_server_that_cannot_pass_chunks_on_asks_for_a_length(tmp_path):
+    with (
+        stocked_site(tmp_path) as site,
+        site.running("manage.py", "runserver", "--noreload", f"127.0.0.1:{site.port}"),
+    ):
+        assert_refused(
+            ask(site, WRITES[1], b"2\r\n{}\r\n0\r\n\r\n", **{"Transfer-Encoding": "chunked"}),
+            411,
+            "Content-Length",
+        )
 
 
 @pytest.mark.parametrize("path", WRITES)

@@ -23,11 +23,13 @@ _STATIC_FILE = "/static/tallyboard/icon.svg"
 class SiteProcess:
     """`environment` holds the site's variables. Without REDIS_URL it starts its private Redis.
 
-    `memory` caps the bytes that each of its processes may allocate.
+    `memory` caps the bytes that each of its processes may allocate, on Linux.
     """
 
     def __init__(self, folder, memory=None, **environment):
-        self._cap = memory and partial(resource.setrlimit, resource.RLIMIT_DATA, (memory, memory))
+        self._cap = None
+        if memory and sys.platform == "linux":
+            self._cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (memory, memory))
         self.folder, self.port = Path(folder), free_port()
         self.log = self.folder / "output.log"
         self.environment = {
