@@ -51,9 +51,9 @@ class Accounts:
 
 
 def _account(user: Any) -> Account:
-    if user is None or not user.is_authenticated or user.pk is None:
+    if user is None or not user.is_authenticated or (key := user.pk) is None:
         return NOBODY
-    return _new_account((str(user.pk), bool(getattr(user, "is_staff", False))))
+    return _new_account((str(key), bool(getattr(user, "is_staff", False))))
 
 
 def _user_of_session(key: str) -> Any:
