@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
+from zoneinfo import ZoneInfo
 
 import django
 import environ
@@ -35,6 +36,13 @@ def tallyboard_settings() -> dict[str, Any]:
             except ValueError as error:
                 raise ImproperlyConfigured(f"{variable} is not valid JSON: {error}") from None
     return found
+
+
+def time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name or "UTC").key
+    except (LookupError, OSError, ValueError):
+        raise ImproperlyConfigured(f"{_PREFIX}TIME_ZONE must be like Asia/Tokyo, not {name!r}.") from None
 
 
 def cache_settings(cache_url: str, redis_url: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ DATA_DIR = data_folder.prepare(env.str("TALLYBOARD_DATA_DIR", ""))
 SECRET_KEY = env.str("SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
 DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
-TIME_ZONE = env.str("TALLYBOARD_TIME_ZONE", "") or "UTC"
+TIME_ZONE = environment.time_zone(env.str("TALLYBOARD_TIME_ZONE", ""))
 
 # Says that a reverse proxy stands in front, ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For.
 HTTPS = env.bool("HTTPS", False)

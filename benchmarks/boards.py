@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from random import Random
+from typing import Any
 
 import time_machine
 from redis import Redis
@@ -18,7 +19,13 @@ PEER = "leaderboard"
 BULK = 1000
 TURNS = 5
 # What the peer has: one ranking, in which a write replaces the score.
-PLAIN = {"operator": "latest", "monthly": False, "weekly": False, "daily": False, "history_length": 0}
+PLAIN: dict[str, Any] = {
+    "operator": "latest",
+    "monthly": False,
+    "weekly": False,
+    "daily": False,
+    "history_length": 0,
+}
 WORKS = {
     "top": ("Top 25", "top", 3),
     "around": ("25 neighbours", "around", 3),

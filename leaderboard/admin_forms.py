@@ -50,9 +50,7 @@ class PlayerForm(forms.Form):
     def _show(self, player: Player) -> None:
         self.fields["id"].disabled = True
         self.fields["score"].disabled = player.banned
-        self.fields[
-            "score"
-        ].help_text = "Replaces the all-time score, there and in each period that shows it."
+        self.fields["score"].help_text = "Replaces the all-time score, and each period's that equals it."
         self.initial = {"id": player.id, "name": "" if player.name == player.id else player.name}
         self.initial["score"] = str(player.scores.get("all", ""))
         for name, value in player.attributes.items():

@@ -15,7 +15,7 @@ from leaderboard import schemas
 from leaderboard.models import Board
 from leaderboard.ranking import Leaderboard, Submission
 from leaderboard.reading import MAX_ROWS, Ranking
-from tallyboard.api import TokenAuth, make_api
+from tallyboard.api import TokenAuth, make_api, refuse_unknown_parameters
 from tallyboard.errors import NotFound
 from tallyboard.models import ApiToken, Scope
 
@@ -53,6 +53,7 @@ api = make_api(
     "api",
 )
 api.parser, api.renderer = ExactParser(), ExactRenderer()
+api.add_decorator(refuse_unknown_parameters)
 
 Slug = Annotated[str, Path(description="The board's slug.")]
 PlayerId = Annotated[str, Query(description="The player's id.")]

@@ -19,7 +19,10 @@ _list_keys = stored.script("list_keys")
 class BoardsKeeper(Keeper):
     def memory(self) -> Iterator[Usage]:
         for slug, sizes in memory_by_board().items():
-            yield from (Usage(_place(slug), kind, size) for kind, size in sizes.items())
+            yield from (Usage(f"Board {slug}", kind, size) for kind, size in sizes.items())
+
+    def places(self) -> Iterator[str]:
+        return map(_place, Board.objects.values_list("slug", flat=True))
 
     def export(self, person: Person) -> dict[str, dict[str, Any]]:
         with suppress(InvalidInput):  # A user's id need not be one that a player can have.
@@ -27,10 +30,12 @@ class BoardsKeeper(Keeper):
             return {_place(slug): data for slug, data in found.items()}
         return {}
 
-    def erase(self, person: Person, leave_out: Container[str]) -> None:
+    def erase(self, person: Person, leave_out: Container[str]) -> list[str]:
         others = [slug for slug in Board.objects.values_list("slug", flat=True) if _place(slug) in leave_out]
         with suppress(InvalidInput):
-            personal.erase_player(person.id, users_only=person.kind == "user", leave_out=others)
+            slugs = personal.erase_player(person.id, users_only=person.kind == "user", leave_out=others)
+            return list(map(_place, slugs))
+        return []
 
     def group_of(self, key: str) -> KeyGroup | None:
         """Histories have a key for each score, and no rank depends on them."""
@@ -43,4 +48,4 @@ class BoardsKeeper(Keeper):
 
 
 def _place(slug: str) -> str:
-    return f"Board {slug}"
+    return f"board:{slug}"

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 
 from leaderboard import keys, stored
 from leaderboard.models import Board
@@ -53,16 +53,23 @@ class Leaderboard(Ranking):
     """
 
     def __init__(self, board: Board) -> None:
+        if not isinstance(board, Board):
+            raise TypeError("To get a board by its slug, call Leaderboard.open(slug).")
         super().__init__(Store(board), Selection())
 
     @classmethod
-    def create(cls, slug: str, **rules: Any) -> Self:
-        """Make a board. `rules` are the fields of `Board`."""
-        board = new_board(slug, **rules)
+    def create(cls, slug: str, *, exist_ok: bool = False, **rules: Any) -> Self:
+        """Make a board. `rules` are the fields of `Board`. With `exist_ok`, open it as it is if it exists."""
         try:
-            board.save()
-        except IntegrityError:
-            raise InvalidInput(f"There is already a board {slug!r}.") from None
+            board = new_board(slug, **rules)
+            with transaction.atomic():
+                board.save()
+        except (InvalidInput, IntegrityError):
+            if not Board.objects.filter(slug=slug).exists():
+                raise
+            if not exist_ok:
+                raise InvalidInput(f"There is already a board {slug!r}. Use Leaderboard.open.") from None
+            return cls.open(slug)
         return cls(board)
 
     @classmethod
@@ -211,6 +218,8 @@ class Leaderboard(Ranking):
 
 def new_board(slug: str, **rules: Any) -> Board:
     """A valid board that is not saved yet."""
+    if unknown := rules.keys() - {field.name for field in Board._meta.fields}:
+        raise InvalidInput(f"A board has no rule {min(unknown)!r}.")
     board = Board(slug=slug, **{"name": slug, **rules})
     try:
         board.clean_fields()

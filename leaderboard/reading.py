@@ -34,7 +34,7 @@ class Friend(NamedTuple):
     name: str
 
 
-class Match(NamedTuple):
+class NamedEntry(NamedTuple):
     player: str
     score: Score
     rank: int
@@ -58,7 +58,7 @@ class Bucket(NamedTuple):
 
 @dataclass(frozen=True)
 class Page:
-    entries: list[Match]
+    entries: list[NamedEntry]
     offset: int
     total: int | None  # None if more follow, but counting them would take a long scan.
 
@@ -92,13 +92,13 @@ class Ranking:
         return self._page(self._around(player, count, names=True))
 
     def entry(self, player: PlayerId) -> Entry | None:
-        return next((Entry(*self._match(place)[:3]) for place in self._places([player])[0]), None)
+        return next((Entry(*self._named(place)[:3]) for place in self._places([player])[0]), None)
 
     def standing(self, player: PlayerId) -> Standing | None:
         places, total = self._places([player], count=True)
         if not places:
             return None
-        return Standing(*self._match(places[0]), total, 100 * (total - places[0].ahead) / total)
+        return Standing(*self._named(places[0]), total, 100 * (total - places[0].ahead) / total)
 
     def friends(self, players: Iterable[PlayerId]) -> list[Friend]:
         """These players, best first. Those without a score are left out."""
@@ -112,11 +112,11 @@ class Ranking:
             for (player, value, rank), place in zip(rows, places, strict=True)
         ]
 
-    def search(self, prefix: str, count: int = 20) -> list[Match]:
+    def search(self, prefix: str, count: int = 20) -> list[NamedEntry]:
         """Players whose name starts like this, whatever its case and accents, in the order of names."""
         _check("count", count, 0, SEARCH_CANDIDATES)
         places, _ = self._places(find_players(self._store, prefix, SEARCH_CANDIDATES))
-        return list(map(self._match, places[:count]))
+        return list(map(self._named, places[:count]))
 
     def histogram(self, buckets: int = 20) -> list[Bucket]:
         """Up to this many buckets of one round width, from the lowest score to the highest."""
@@ -129,6 +129,9 @@ class Ranking:
             )
             for n, count in enumerate(counts, first)
         ]
+
+    def __contains__(self, player: PlayerId) -> bool:
+        return self.entry(player) is not None
 
     def __iter__(self) -> Iterator[Entry]:
         """Every entry, fetched in steps. A player who moves up meanwhile may be missed."""
@@ -164,10 +167,10 @@ class Ranking:
 
     def _page(self, window: Window) -> Page:
         entries = zip(self._entries(window.rows), window.names, strict=True)
-        return Page([Match(*entry, name) for entry, name in entries], window.start, window.total)
+        return Page([NamedEntry(*entry, name) for entry, name in entries], window.start, window.total)
 
-    def _match(self, place: Place) -> Match:
-        return Match(place.player, self._store.rules.scale.score(place.value), place.rank, place.name)
+    def _named(self, place: Place) -> NamedEntry:
+        return NamedEntry(place.player, self._store.rules.scale.score(place.value), place.rank, place.name)
 
 
 def find_players(store: Store, prefix: str, limit: int) -> list[str]:

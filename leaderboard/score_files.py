@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
+from operator import itemgetter
 from typing import IO, Any
 
 from more_itertools import chunked
@@ -24,6 +25,7 @@ PLAYER_COLUMNS = ("player", "player_id", "user_id", "id", "username", "user", "p
 SCORE_COLUMNS = ("score", "points", "time", "result")
 NAME_COLUMNS = ("name", "player_name", "display_name")
 
+_RANK = re.compile(r"[1-9][0-9]{0,9}")
 _TOTALS = ("total", "totals", "grand_total", "sum")
 # 007 is a code and 1:30 a label, not amounts.
 _NOT_AN_AMOUNT = re.compile(r"^0[0-9]|:")
@@ -65,7 +67,7 @@ class ScoreFile:
         numbers = [self._number(row, column, len(sheet.header)) for row in rows]
         if _is_total(rows[-1].cells[self._player], numbers):
             numbers[-1] = "This is the total of the rows above, not a player."
-        self.board = self._board(slug, rows, numbers)
+        self.board = self._board(slug, sheet, rows, numbers)
         self.is_new = self.board.pk is None
         self.rules = Rules(self.board)
         self._attributes = self._attribute_readers(sheet, rows, column.mark)
@@ -114,7 +116,7 @@ class ScoreFile:
         except InvalidInput as error:
             return str(error)
 
-    def _board(self, slug: str, rows: list[Row], numbers: list[Decimal | Problem]) -> Board:
+    def _board(self, slug: str, sheet: Sheet, rows: list[Row], numbers: list[Decimal | Problem]) -> Board:
         if board := Board.objects.filter(slug=slug).first():
             for rule, value in self.options.rules.items():
                 if getattr(board, rule) != value:
@@ -127,6 +129,10 @@ class ScoreFile:
         rules: dict[str, Any] = {"decimals": min(max(needed, default=0), MAX_DECIMALS)}
         if any(":" in row.cells[self._score] for row, _ in read):
             rules.update(display="time", order="low")
+        elif fold(self.score_header) == "time":
+            rules["order"] = "low"
+        if order := _order_by_ranks(sheet, read):
+            rules["order"] = order
         return new_board(slug, **{**rules, **self.options.rules})
 
     def _attribute_readers(
@@ -165,6 +171,15 @@ class ScoreFile:
         return Submission(
             player_id(cells[self._player]), scale.score(scale.value(number)), name, attributes or None
         )
+
+
+def _order_by_ranks(sheet: Sheet, scores: list[tuple[Row, Decimal]]) -> str | None:
+    """Which end wins, if the file has ranks, as an export does."""
+    if (column := sheet.column("rank")) is None:
+        return None
+    ranked = [(int(row.cells[column]), score) for row, score in scores if _RANK.fullmatch(row.cells[column])]
+    ends = [pick(ranked, key=itemgetter(0))[1] for pick in (min, max) if ranked]
+    return None if len(set(ends)) < 2 else "low" if ends[0] < ends[1] else "high"
 
 
 def _is_total(last_player: str, numbers: list[Decimal | Problem]) -> bool:

@@ -28,6 +28,8 @@ class Selection:
     @classmethod
     def of(cls, period: str, conditions: Mapping[str, Any]) -> "Selection":
         """A tuple is a range. Text is a tag, and any other collection a choice of tags."""
+        if not isinstance(period, str):
+            raise InvalidInput(f"A period is text, such as 'week' or '2026-01-31', not {period!r:.60}.")
         tags, numbers = {}, {}
         for name, condition in conditions.items():
             if name == "score" or isinstance(condition, tuple):

@@ -197,8 +197,8 @@ def _timestamp(when: datetime | None) -> float:
     now = time.time()
     if when is None:
         return now
-    if when.utcoffset() is None:
-        raise InvalidInput(f"{when} needs a time zone.")
+    if not isinstance(when, datetime) or when.utcoffset() is None:
+        raise InvalidInput(f"`when` must be a datetime with a time zone, not {when}.")
     if when.year < EARLIEST_DAY.year or when.timestamp() > now + CLOCK_SKEW_SECONDS:
         raise InvalidInput(f"A score's time must lie between {EARLIEST_DAY.year} and now, unlike {when}.")
     return min(when.timestamp(), now)

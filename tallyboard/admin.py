@@ -1,10 +1,13 @@
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, DELETION
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
@@ -12,7 +15,8 @@ from django.utils.http import content_disposition_header
 from tallyboard import health, people, storage
 from tallyboard.admin_pages import PagesAdmin, View, is_confirmed
 from tallyboard.admin_tools import CredentialAdmin
-from tallyboard.keepers import Person
+from tallyboard.errors import REDIS_ERRORS
+from tallyboard.keepers import Person, places
 from tallyboard.models import ApiToken, Health, PersonalData, Storage
 
 
@@ -21,6 +25,13 @@ class ApiTokenAdmin(CredentialAdmin):
     list_display = ["name", "scope", "target", "created_at", "revoked_at"]
     list_filter = ["scope"]
     search_fields = ["name", "target"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        kind = "board" if obj.scope.startswith("board") else "site"
+        with suppress(*REDIS_ERRORS):
+            if f"{kind}:{obj.target}" not in places():
+                self.message_user(request, f"There is no {kind} {obj.target!r} yet.", messages.WARNING)
+        super().save_model(request, obj, form, change)
 
 
 @admin.register(Storage)
@@ -70,6 +81,7 @@ class PersonalDataAdmin(PagesAdmin):
             context = {
                 "person": person,
                 "places": _summary(person),
+                "account": _account_named(person),
                 **{f"{name}_url": self.url(name, **person._asdict()) for name in self.actions_by_name()},
             }
         return self.page(request, "tallyboard/admin/person.html", "Personal data", form=form, **context)
@@ -107,13 +119,25 @@ def _name(person: Person) -> str:
     return f"{person.kind.capitalize()} {person.id}"
 
 
-def _summary(person: Person, leave_out: Container[str] = ()) -> dict[str, str]:
+def _account_named(person: Person) -> Any:
+    """For when a username was typed in place of the id. "Nothing is stored" would then mislead."""
+    model: Any = get_user_model()
+    with suppress(model.DoesNotExist, ValidationError, ValueError):
+        account = model._default_manager.get(**{model.USERNAME_FIELD: person.id})
+        return account if person.kind == "user" and str(account.pk) != person.id else None
+    return None
+
+
+def _summary(person: Person, leave_out: Collection[str] = ()) -> dict[str, str]:
     return {
-        place: ", ".join(
-            f"{name.replace('_', ' ')}: {len(value):,}"
-            for name, value in data.items()
-            if value and isinstance(value, list | dict)
+        place: ("Synthetic data. " if data.get("synthetic") else "")
+        + (
+            ", ".join(
+                f"{name.replace('_', ' ')}: {len(value):,}"
+                for name, value in data.items()
+                if value and isinstance(value, list | dict)
+            )
+            or "only the id"
         )
-        or "only the id"
         for place, data in people.export(person, leave_out).items()
     }

@@ -1,5 +1,7 @@
 """What the JSON APIs share: tokens, the rate limit and error replies."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,13 @@ from ninja import NinjaAPI, Schema
 from ninja.errors import AuthorizationError, HttpError, Throttled
 from ninja.responses import Response
 from ninja.security import HttpBearer
+from pydantic import BaseModel
 
 from tallyboard.access import describe_failure
 from tallyboard.api_bodies import explain_unreadable, load_body
 from tallyboard.api_reference import ReferencePage
 from tallyboard.conf import get_config
-from tallyboard.errors import REDIS_ERRORS, TallyboardError
+from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError
 from tallyboard.keys import namespace
 from tallyboard.models import ApiToken, Scope
 from tallyboard.scripts import Script
@@ -77,6 +80,24 @@ def make_api(title: str, description: str, urls_namespace: str) -> NinjaAPI:
     api.add_exception_handler(HttpError, refuse)
     api.add_exception_handler(Throttled, slow_down)
     return api
+
+
+def refuse_unknown_parameters(route: Callable[..., Any]) -> Callable[..., Any]:
+    """Ignoring a misspelt `period` would pass off other figures as those that were asked for."""
+
+    @wraps(route)
+    def checked(request: HttpRequest, **arguments: Any) -> Any:
+        known = set()
+        for name, value in arguments.items():
+            if not isinstance(value, BaseModel):
+                known.add(name)
+            elif name != "body":
+                known.update(field.alias or key for key, field in type(value).model_fields.items())
+        if unknown := request.GET.keys() - known - {"_"}:  # Clients add `_` to get past caches.
+            raise InvalidInput(f"There is no parameter {min(unknown)[:40]!r}.")
+        return route(request, **arguments)
+
+    return checked
 
 
 def api_path(route: str, api: NinjaAPI) -> URLResolver:

@@ -9,13 +9,18 @@ from rich.console import Console
 from rich.progress import Progress
 
 from tallyboard.errors import REDIS_ERRORS, TallyboardError, describe_outage
+from tallyboard.migrating import migrate_if_new
 
 
 class TallyboardCommand(BaseCommand):
     """Ends with a one-line message, not a traceback, on bad input or an outage."""
 
+    needs_database = False
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            if self.needs_database:
+                migrate_if_new()
             return super().execute(*args, **options)
         except BrokenPipeError:
             # The reader, such as `head`, has enough. Python's last flush must not fail again.

@@ -88,7 +88,9 @@ def get_config() -> Config:
     except ValidationError as error:
         # Values are left out, because the Redis URL may hold a password.
         problems = (
-            "TALLYBOARD" + "".join(f"[{part!r}]" for part in problem["loc"][:2]) + f": {problem['msg']}"
+            "TALLYBOARD"
+            + "".join(f"[{part!r}]" for part in problem["loc"][:2])
+            + f": {problem['msg'].replace('tuple', 'list')}"
             for problem in error.errors()
         )
         raise ImproperlyConfigured("; ".join(problems)) from None

@@ -55,12 +55,20 @@ class Keeper:
         """Whether this host would do better without traffic while Redis is down."""
         return False
 
+    def flush(self) -> None:
+        """Write what this process still holds."""
+
+    def places(self) -> Iterable[str]:
+        """Such as "site:shop" and "board:arcade"."""
+        return ()
+
     def export(self, person: Person) -> dict[str, dict[str, Any]]:
         """Plain JSON values for each place that knows the person."""
         return {}
 
-    def erase(self, person: Person, leave_out: Container[str]) -> None:
-        """`leave_out` names places as `export` does."""
+    def erase(self, person: Person, leave_out: Container[str]) -> list[str]:
+        """Returns the places that knew the person."""
+        return []
 
     def models(self) -> Iterable[type[Model]]:
         """Those whose rows a backup holds."""
@@ -90,3 +98,7 @@ def register(keeper: Keeper) -> None:
 
 def keepers() -> list[Keeper]:
     return list(_keepers.values())
+
+
+def places() -> list[str]:
+    return [place for keeper in keepers() for place in keeper.places()]

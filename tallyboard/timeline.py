@@ -174,6 +174,9 @@ def _checked(names: list[str]) -> list[str]:
 
 
 def id_bounds(start: datetime | None, end: datetime | None) -> tuple[str, str]:
+    for moment in filter(None, (start, end)):
+        if not isinstance(moment, datetime) or moment.utcoffset() is None:
+            raise InvalidInput(f"A range of time is made of datetimes with a time zone, not {moment!r}.")
     low = f"[{max(0, milliseconds(start.timestamp())):013d}" if start else "[0"
     high = f"({min(max(0, milliseconds(end.timestamp())), 10**13 - 1):013d}" if end else "(:"
     return low, high

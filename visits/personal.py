@@ -48,6 +48,7 @@ def export_user(site: Site, user_id: object) -> dict[str, Any]:
     event_days = {name: active_days(site, user, name) for name in log.names()}
     return {
         "site": site.name,
+        "synthetic": site.is_synthetic,
         "user_id": user,
         "known": number_of(site, user) is not None,
         "active_days": [day.isoformat() for day in active_days(site, user)],

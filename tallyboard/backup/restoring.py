@@ -6,6 +6,7 @@ from typing import IO
 from django.db import transaction
 from django.db.models import Model
 
+from tallyboard import migrating
 from tallyboard.backup import rows
 from tallyboard.backup.pieces import describe, write_pieces
 from tallyboard.backup.records import Counts, Header, Piece, Row, read_header, read_records
@@ -23,7 +24,7 @@ _mark = Script(Path(__file__).with_name("mark.lua"))
 def check(file: IO[bytes]) -> Header:
     """Read the whole file, and raise if anything is wrong with it."""
     header = read_header(file)
-    rows.require_known_migrations(header)
+    migrating.require_known_migrations(header.migrations)
     for _ in read_records(file):
         pass
     return header
@@ -32,7 +33,7 @@ def check(file: IO[bytes]) -> Header:
 def restore(file: IO[bytes], header: Header, overwrite: bool, warn: Callable[[str], None]) -> Counts:
     """For a file that has passed `check`. Returns how many rows and keys were restored."""
     get_redis().exists(RESTORING)  # Fails now if Redis is down, before anything has changed.
-    rows.migrate_if_new()
+    migrating.migrate_if_new()
     ours = rows.our_models()
     models = [model for label, model in ours.items() if label in header.models]
     if not overwrite:

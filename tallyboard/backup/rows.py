@@ -4,16 +4,13 @@ from collections.abc import Generator, Iterable
 
 from django.core import serializers
 from django.core.exceptions import FieldDoesNotExist
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.core.serializers.base import DeserializationError
 from django.db import DatabaseError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from tallyboard.backup.records import Header, Row
-from tallyboard.errors import InvalidInput, NewerFormat, TallyboardError
+from tallyboard.backup.records import Row
+from tallyboard.errors import InvalidInput
 from tallyboard.keepers import keepers
 
 
@@ -21,27 +18,6 @@ def our_models() -> dict[str, type[Model]]:
     """By label, with each model after those whose natural keys it refers to."""
     wanted = [model for keeper in keepers() for model in keeper.models()]
     return {model._meta.label_lower: model for model in serializers.sort_dependencies([(None, wanted)])}
-
-
-def migrate_if_new() -> None:
-    """A new database is set up. One that is in use is its owner's to migrate."""
-    executor = MigrationExecutor(connection)
-    ours = [leaf for leaf in executor.loader.graph.leaf_nodes() if _is_ours(leaf[0])]
-    if not executor.loader.applied_migrations:
-        call_command("migrate", interactive=False, verbosity=0)
-    elif executor.migration_plan(ours):
-        raise TallyboardError("The database is behind this release. Run migrate first.")
-
-
-def applied_migrations() -> list[tuple[str, str]]:
-    return sorted(one for one in MigrationRecorder(connection).applied_migrations() if _is_ours(one[0]))
-
-
-def require_known_migrations(header: Header) -> None:
-    known = MigrationExecutor(connection).loader.disk_migrations
-    for app, name in header.migrations:
-        if _is_ours(app) and (app, name) not in known:
-            raise NewerFormat(f"The backup is from a later release: it has {app}.{name}. Upgrade Tallyboard.")
 
 
 def read_rows() -> Generator[Row, None, None]:
@@ -76,7 +52,3 @@ def replace_rows(models: list[type[Model]], rows: Iterable[Row]) -> int:
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     return count
-
-
-def _is_ours(app: str) -> bool:
-    return any(keeper.name == app for keeper in keepers())

@@ -12,12 +12,13 @@ import orjson
 from pydantic import BaseModel
 
 from tallyboard.backup import keyspace, rows
-from tallyboard.backup.records import Counts, End, Header, Piece
+from tallyboard.backup.records import Counts, End, Header, Piece, read_header
 from tallyboard.connection import get_redis
 from tallyboard.errors import InvalidInput, TallyboardError
 from tallyboard.formats import FORMAT
 from tallyboard.keepers import keepers
 from tallyboard.keys import RESTORING
+from tallyboard.migrating import applied_migrations
 
 
 def save(path: Path, pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]) -> Counts:
@@ -25,12 +26,10 @@ def save(path: Path, pause_writes: bool, warn: Callable[[str], None], advance: C
 
     The file appears whole or not at all, and only its owner can read it.
     """
-    if path.exists() and not path.is_file():
-        raise InvalidInput(f"{path} is not a regular file.")
     if get_redis().exists(RESTORING):
         raise TallyboardError("A restore has not finished, so a backup would be incomplete.")
-    rows.migrate_if_new()
     try:
+        _require_replaceable(path)
         with tempfile.TemporaryDirectory(dir=path.resolve().parent, prefix=".backup-") as folder:
             draft = Path(folder) / "draft"
             draft.touch(0o600)
@@ -44,6 +43,17 @@ def save(path: Path, pause_writes: bool, warn: Callable[[str], None], advance: C
     return counts
 
 
+def _require_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InvalidInput(f"{path} is not a regular file.")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            try:
+                read_header(file)
+            except InvalidInput:
+                raise InvalidInput(f"{path} exists and is not a backup, so it was left alone.") from None
+
+
 def _write(
     file: IO[bytes], pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]
 ) -> Counts:
@@ -51,7 +61,7 @@ def _write(
         tallyboard_backup=FORMAT,
         made_at=datetime.now(UTC),
         models=list(rows.our_models()),
-        migrations=rows.applied_migrations(),
+        migrations=applied_migrations(),
         notes={keeper.name: keeper.backup_notes() for keeper in keepers()},
     )
     counts, records = Counts(), 0

@@ -121,11 +121,11 @@ ODD_VALUES += map(json.dumps, ["\ud800", "\x00", {"\ud800": 1}, "0001-01-01T00:0
 ODD_VALUES += map(json.dumps, ["9999-12-31T23:59-23:59"])
 SITE, BOARD = "/analytics/api/sites/default", "/boards/api/boards/one"
 BODIES = [
-    (f"{SITE}/audiences/count", '{"parts": [{"kind": "did", "name": ODD}]}'),
-    (f"{SITE}/audiences/count", '{"parts": [{"kind": "saved", "name": ODD}]}'),
-    (f"{SITE}/audiences/count", '{"parts": [{"kind": "reached", "name": ODD}]}'),
-    (f"{SITE}/audiences/count", '{"parts": [{"kind": "segment", "name": ODD}]}'),
-    (f"{SITE}/audiences/count", '{"parts": [{"kind": "dropped", "name": "one", "step": ODD}]}'),
+    (f"{SITE}/query/count", '{"parts": [{"kind": "did", "name": ODD}]}'),
+    (f"{SITE}/query/count", '{"parts": [{"kind": "saved", "name": ODD}]}'),
+    (f"{SITE}/query/count", '{"parts": [{"kind": "reached", "name": ODD}]}'),
+    (f"{SITE}/query/count", '{"parts": [{"kind": "segment", "name": ODD}]}'),
+    (f"{SITE}/query/count", '{"parts": [{"kind": "dropped", "name": "one", "step": ODD}]}'),
     (f"{SITE}/segment/add?name=one", '{"user_ids": [ODD]}'),
     (f"{SITE}/segment/add?name=one", '{"user_ids": [1], "expires": ODD}'),
     (f"{SITE}/campaign/claim?name=one", '{"user_id": ODD}'),

@@ -83,9 +83,9 @@ def test_the_cap_on_memory_holds(site):
 
 AGES = "from=1971-01-01&to=2199-12-31"
 ADDRESSES = {
-    "days on a page": (f"/analytics/?{AGES}", 400, "at most 3,700 days"),
-    "days in a report": (f"{SITE}/report?{AGES}", 400, "at most 3,700 days"),
-    "days of events": (f"{SITE}/events?{AGES}", 400, "at most 3,700 days"),
+    "days on a page": (f"/analytics/?{AGES}", 400, "at most 7,400 days"),
+    "days in a report": (f"{SITE}/report?{AGES}", 400, "at most 7,400 days"),
+    "days of events": (f"{SITE}/events?{AGES}", 400, "at most 7,400 days"),
     "days by the hour": (f"{SITE}/report?period=90d&interval=hour", 400, "at most 31 days"),
     "steps": (f"{SITE}/engagement?from=2020-01-01&to=2025-01-01", 400, "The limit is 400"),
     "cohorts": (f"{SITE}/retention?periods=37", 422, "less than or equal to 36"),
@@ -124,7 +124,7 @@ def test_the_limit_itself_can_be_reached(served, path):
 
 
 BODIES = {
-    "conditions": (f"{SITE}/audiences/count", {"parts": [{"kind": "everyone"}] * 7}, 422, "at most 6 items"),
+    "conditions": (f"{SITE}/query/count", {"parts": [{"kind": "everyone"}] * 7}, 422, "at most 6 items"),
     "users": (WRITES[0], {"user_ids": list(range(10_001))}, 422, "at most 10000 items"),
     "scores": (f"{BOARD}/scores/bulk", {"scores": [{"player": 1, "score": 9}] * 1001}, 422, "at most 1000"),
     "id": (WRITES[1], {"player": "x" * 900_000, "score": 9}, 400, "1 to 100 characters"),
@@ -146,7 +146,7 @@ def test_a_huge_body_is_refused(site, path, headers):
 
 def test_a_small_body_may_come_in_chunks(site):
     chunks = iter([b'{"parts": [{"kind": "segment",', b' "name": "one"}]}'])
-    assert ask(site, f"{SITE}/audiences/count", chunks) == (200, '{"users": 2}')
+    assert ask(site, f"{SITE}/query/count", chunks) == (200, '{"users": 2}')
 
 
 def test_chunks_are_bounded_under_uvicorn_too(tmp_path):

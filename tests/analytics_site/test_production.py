@@ -137,3 +137,11 @@ def test_no_secret_address_or_user_agent_reaches_the_log(tmp_path):
         assert expected in log
     for secret in (link, "redis-password", "the-secret-key", "127.0.0.1", "192.0.2.1", "Mozilla"):
         assert secret not in log
+
+
+def test_a_command_sets_up_a_new_database_and_names_a_wrong_time_zone(tmp_path, redis_server):
+    (scores := tmp_path / "scores.csv").write_text("player,score\nAna,60\n")
+    site = SiteProcess(tmp_path, REDIS_URL=redis_server.url)
+    assert "Scores imported: 1" in site.manage("import_scores", "arcade", scores).stdout
+    refused = SiteProcess(tmp_path, TALLYBOARD_TIME_ZONE="Tokyo").manage("check", check=False)
+    assert refused.stderr == "TALLYBOARD_TIME_ZONE must be like Asia/Tokyo, not 'Tokyo'.\n"

@@ -55,8 +55,9 @@ def test_each_route_asks_for_the_right_token(make_board, client):
     routes = client.get("/boards/api/openapi.json").json()["paths"]
     del routes["/boards/api/boards"]
     for route, methods in routes.items():
-        for method in methods:
-            url = route.format(board="arcade") + "?player=Ana&q=A"
+        for method, operation in methods.items():
+            needed = [p["name"] for p in operation["parameters"] if p["in"] == "query" and p["required"]]
+            url = route.format(board="arcade") + "?" + "&".join(f"{name}=Ana" for name in needed)
             statuses = [who.generic(method.upper(), url).status_code for who in (client, stranger, reader)]
             assert statuses == [401, 403, 200 if method == "get" and "bans" not in route else 403], route
 
@@ -81,7 +82,7 @@ def test_a_player_is_updated_corrected_banned_and_removed(arcade, game, client):
     assert send("PUT", "player/score", {"score": 5})["scores"]["all"] == 5
     assert client.get(f"{URL}/top?tag=clan:b:c&tag=clan:z&min=level:1&max=score:5").json()["total"] == 1
     assert send("PUT", "bans") == {"changed": True}
-    assert (send("GET", "bans"), send("GET", "player")["banned"]) == (["Ana"], True)
+    assert (game.get(f"{URL}/bans").json(), send("GET", "player")["banned"]) == (["Ana"], True)
     for route in ("player", "player/history"):
         assert client.get(f"{URL}/{route}?player=Ana").status_code == 404
     assert send("DELETE", "bans") == send("DELETE", "player") == {"changed": True}
@@ -148,3 +149,9 @@ def test_the_curl_session_in_the_manual_works_as_pasted(make_board, live_server)
             ["sh", "-ec", start + command], capture_output=True, check=True, env=environment
         )
         assert json.loads(done.stdout) == json.loads(reply)
+
+
+def test_a_misspelt_parameter_is_refused(arcade, client):
+    refused = client.get(f"{URL}/top?perod=week")
+    assert (refused.status_code, refused.json()["detail"]) == (400, "There is no parameter 'perod'.")
+    assert client.get(f"{URL}/top?period=week&tag=country:SE&min=score:1&_=1735").status_code == 200

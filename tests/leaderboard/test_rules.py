@@ -54,7 +54,7 @@ def test_reads_and_submits_need_no_sql(arcade, django_assert_num_queries):
 @pytest.mark.parametrize(
     ("slug", "rules", "message"),
     [
-        ("arcade", {}, "already exists"),
+        ("arcade", {}, "already a board"),
         ("a}b", {}, "slug"),
         ("new", {"order": "up"}, "order"),
         ("new", {"decimals": 7}, "decimals"),

@@ -57,6 +57,19 @@ def test_times_make_a_board_on_which_the_fastest_wins(load):
     assert (board.board.display, board.top()) == ("time", [("KC", 3541, 1), ("Ana", Decimal("5855.5"), 2)])
 
 
+@pytest.mark.parametrize(
+    ("content", "winner"),
+    [
+        ("name,time\nAna,9.58\nBo,10.2\n", "Ana"),
+        ("rank,player,score\n2,Bo,70\n1,Ana,68\n,Zoe,90\n", "Ana"),
+        ("rank,player,time\n1,Bo,1:10\n2,Ana,0:50\n", "Bo"),
+        ("rank,player,score\ngold,Ana,1\nsilver,Bo,2\n", "Bo"),
+    ],
+)
+def test_a_new_board_takes_its_order_from_the_file(load, content, winner):
+    assert load(content).top(1)[0].player == winner
+
+
 def test_bad_rows_are_named_and_stop_the_import_unless_skipped(load):
     content = "player,score\nAna,1\nKC,DNF\n,3\nHugo,\nZoe,1,5\nMax,1e20\n"
     with pytest.raises(CommandError, match="Invalid rows: 5 of 6"):

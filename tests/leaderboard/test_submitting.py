@@ -183,3 +183,24 @@ def test_hundreds_of_threads_can_wait_for_redis_at_once(make_board, redis):
     with ThreadPoolExecutor(200) as pool:
         list(pool.map(board.submit, range(200), range(200)))
     assert board.count() == 201
+
+
+def test_create_can_open_a_board_that_exists(arcade):
+    with pytest.raises(InvalidInput, match="already a board"):
+        Leaderboard.create("arcade")
+    again = Leaderboard.create("arcade", exist_ok=True, order="low")
+    assert (again.board.order, "Ana" in again, "Nobody" in again) == ("high", True, False)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda board: board.submit("Ana", 1, when=NOON.date()), "must be a datetime"),
+        (lambda board: board.select(NOON.date()), "A period is text"),
+        (lambda board: Leaderboard.create("new", tie="dense"), "no rule 'tie'"),
+        (lambda board: Leaderboard.create("new", exist_ok=True, order="up"), "order"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(arcade, mistake, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        mistake(arcade)

@@ -10,6 +10,8 @@ from django.contrib.admin.models import LogEntry
 from leaderboard.ranking import Leaderboard
 from tallyboard import health, storage
 from tallyboard.connection import primaries
+from tallyboard.errors import InvalidInput
+from tallyboard.people import Person, erase
 from tests.support.browser import serious_findings
 from tests.support.keyspace import all_keys, contents
 from tests.support.redis_servers import RedisServer
@@ -163,11 +165,11 @@ def test_a_user_is_exported_from_every_site_and_users_board(two_people, staff_cl
     client, url = staff_client("tallyboard.export_personaldata"), f"{PERSON}export/?kind=user&id={ANA}"
     assert "Content-Disposition" not in client.get(url)
     places = client.post(url).json()["places"]
-    assert set(places) == {"Site default", "Site shop", "Board members"}
-    shop = places["Site shop"]
+    assert set(places) == {"site:default", "site:shop", "board:members"}
+    shop = places["site:shop"]
     assert shop["events"][0]["properties"] == {"plan": "pro"}
     assert (shop["segments"][0]["name"], shop["campaigns"][0]["name"]) == ("trial", "deal")
-    assert places["Board members"]["scores"]["all"] == "60"
+    assert places["board:members"]["scores"]["all"] == "60"
     assert LogEntry.objects.get().change_message == "Exported."
     assert client.post(f"{PERSON}erase/?kind=user&id={ANA}", {"confirm": "yes"}).status_code == 403
 
@@ -186,6 +188,26 @@ def test_erasure_is_confirmed_and_leaves_the_id_nowhere_in_redis(two_people, sta
     assert [entry.player for entry in Leaderboard.open("members").top(5)] == ["hugo"]
     assert {entry.object_repr for entry in LogEntry.objects.all()} == {f"User {ANA}", f"Player {ANA}"}
     assert client.post(f"{PERSON}export/?kind=user&id=hugo").status_code == 403
+
+
+def test_a_misspelt_kind_or_place_erases_nothing(two_people):
+    for person, leave_out in ((Person("User", ANA), []), (Person("user", ANA), ["members"])):
+        with pytest.raises(InvalidInput):
+            erase(person, leave_out)
+    assert set(erase(Person("user", ANA), ["board:members"])) == {"site:default", "site:shop"}
+    assert ANA in Leaderboard.open("members")
+
+
+def test_a_username_leads_to_its_id(owner, owner_client):
+    assert f"look up {owner.pk}<" in owner_client.get(f"{PERSON}?kind=user&id=owner").text
+
+
+@pytest.mark.parametrize(("target", "is_warned"), [("members", False), ("membres", True)])
+def test_a_token_for_an_unknown_board_comes_with_a_warning(target, is_warned, two_people, owner_client):
+    page = owner_client.post(
+        "/admin/tallyboard/apitoken/add/", {"name": "game", "scope": "board_read", "target": target}
+    )
+    assert ("tb_" in page.text, "There is no board" in page.text) == (True, is_warned)
 
 
 @pytest.mark.parametrize("text", ["<script>", "a%00b", "%0A{x}/%FF", "a%0Ab", "x" * 300, "x" * 200])
@@ -210,7 +232,7 @@ def test_the_pages_work_in_a_browser(two_people, owner_page):
         assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.get_by_label("Id:").fill(ANA)
     page.get_by_role("button", name="Look up").click()
-    for place in ("Site shop", "Board members"):
+    for place in ("site:shop", "board:members"):
         page.get_by_role("row", name=place).get_by_label("Leave out").check()
     assert serious_findings(page) == []
     page.get_by_role("button", name="Erase").click()

@@ -160,13 +160,23 @@ def test_a_bad_file_is_refused_and_nothing_changes(message, filled, file):
 
 
 def test_a_backup_that_fails_leaves_the_last_one_in_place(redis, file, tmp_path):
-    file.write_bytes(b"yesterday's")
+    run("backup", file)
+    yesterdays = file.read_bytes()
     redis.xadd("tally:stream", {"a": 1})
     with pytest.raises(CommandError, match="is a stream"):
         run("backup", file)
-    assert (file.read_bytes(), list(tmp_path.iterdir())) == (b"yesterday's", [file])
+    assert (file.read_bytes(), list(tmp_path.iterdir())) == (yesterdays, [file])
     with pytest.raises(CommandError, match="cannot be written: No such file"):
         run("backup", tmp_path / "missing" / "file")
+
+
+def test_a_backup_replaces_only_a_backup(file):
+    run("backup", file)
+    run("backup", file)
+    file.write_bytes(b"SQLite format 3")
+    with pytest.raises(CommandError, match="is not a backup"):
+        run("backup", file)
+    assert file.read_bytes() == b"SQLite format 3"
 
 
 def test_djangos_own_dumpdata_passes_over_the_models_without_a_table(filled):

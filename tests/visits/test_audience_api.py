@@ -49,7 +49,7 @@ def holds(found, expected):
     [
         ("traffic", "audiences", None, [{"name": "x", "parts": [{"kind": "active", "period": "30d"}]}]),
         ("traffic", "audience?name=x", None, {"users": 3}),
-        ("traffic", "audiences/count", LAPSED, {"users": 1}),
+        ("traffic", "query/count", LAPSED, {"users": 1}),
         (
             "traffic",
             "engagement?from=2025-01-06&unit=week",
@@ -66,7 +66,7 @@ def holds(found, expected):
         ("traffic", "campaigns/compare?name=x", None, [{"group": "any", "users": 1, "came_back": 1}]),
         ("users", "audience/users?name=x&limit=2", None, {"users": 3, "user_ids": ["1", "2"], "cursor": 2}),
         ("users", "audience/users?name=x&cursor=2", None, {"user_ids": ["3"], "cursor": None}),
-        ("users", "audiences/users", LAPSED, {"user_ids": ["3"]}),
+        ("users", "query/users", LAPSED, {"user_ids": ["3"]}),
         ("users", "user?id=3", None, {"active_days": ["2025-01-01"], "segments": [{"name": "x"}]}),
         (
             "users",
@@ -112,8 +112,8 @@ def test_rare_property_values_need_the_scope_for_users():
     [
         ("audience?name=nope", None, 404),
         ("audience?name=%00", None, 400),
-        ("audiences/count", {"parts": [{"kind": "did"}]}, 422),
-        ("audiences/count", {"parts": [{"kind": "segment", "name": "\ud800"}]}, 400),
+        ("query/count", {"parts": [{"kind": "did"}]}, 422),
+        ("query/count", {"parts": [{"kind": "segment", "name": "\ud800"}]}, 400),
         ("events?from=0001-01-01", None, 400),
         ("events?form=2025-01-01", None, 400),
         ("funnel/dropped?name=x&step=2", None, 404),

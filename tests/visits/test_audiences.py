@@ -17,6 +17,8 @@ from tests.support.people import come, day, do, ids, noon, stored_keys
 from visits import bitmaps
 from visits.audiences import Audience
 from visits.audiences.audience import MAX_DEPTH, MAX_PARTS
+from visits.audiences.engagement import engagement
+from visits.events import EventLog
 from visits.index.fold import catch_up
 from visits.personal import erase_user
 from visits.segments import Segment
@@ -117,6 +119,9 @@ def test_a_months_bitmap_follows_late_hits_deletion_pruning_and_erasure(configur
         (lambda: Audience.active(noon(1)), "made of dates"),
         (lambda: Audience.active("2025-01-01"), "made of dates"),
         (lambda: Audience.did("", day(1)), "name"),
+        (lambda: Audience.of([1, 2]), "not a list"),
+        (lambda: engagement(day(1), day(2), "weekly"), "'day', 'week' or 'month'"),
+        (lambda: EventLog().count("signup", day(1)), "datetimes with a time zone"),
         (lambda: Audience.any_of([]), "at least one"),
         (lambda: Audience.everyone(site="a") | Audience.everyone(site="b"), "different sites"),
         (lambda: Audience.any_of([Audience.everyone()] * (MAX_PARTS + 1)), "at most 1,000 parts"),

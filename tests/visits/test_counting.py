@@ -252,3 +252,17 @@ def test_data_of_a_newer_format_is_neither_read_nor_written(redis):
         Site.open()
     with pytest.raises(NewerFormat):
         Sender().send(Sender().new_batch("default"))
+
+
+def test_a_wrong_clock_does_not_hide_the_real_days_from_all_time():
+    for year in (1971, 2015, 2025, 2199):
+        record_visit(user_id=year, when=at(f"{year}-06-01"))
+    found = report()
+    assert (found.first.year, found.last.year, found.pageviews) == (2015, 2025, 2)
+    assert found.notices == ["A range has at most 7,400 days. Recorded days outside this one: 2."]
+
+
+def test_a_filter_in_the_wrong_case_gets_a_hint():
+    record_visit(user_id=1, referrer="https://www.google.com/")
+    assert report("source=google").notices == ["No visit has the source 'google', but some have 'Google'."]
+    assert report("source=Google").notices == report("source=Bing").notices == []

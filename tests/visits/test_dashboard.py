@@ -180,7 +180,7 @@ def test_a_share_link_shows_one_sites_totals_until_revoked(owner_client):
     [
         ("?from=2025-13-01", 'id="id_from_error">Enter a date as YYYY-MM-DD.'),
         ("?from=2025-06-02&to=2025-06-01", 'id="id_to_error">The last day is before the first.'),
-        ("?from=2000-01-01&to=2025-06-01", "at most 3,700 days"),
+        ("?from=2000-01-01&to=2025-06-01", "at most 7,400 days"),
         ("?from=0001-01-01", "1971-01-01"),
         ("?period=year&interval=hour", "at most 31 days"),
         ("?" + urlencode({"page": range(51)}, True), "at most 50 values"),

@@ -45,6 +45,7 @@ def test_an_audience_fills_a_segment_once():
     assert trial.update(Audience.active(day(1))) == 2
     come(1, 3)
     assert ids(trial) == [1, 2]
+    assert ids(Audience.everyone() - trial) == [3]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,9 @@ def test_an_audience_fills_a_segment_once():
         lambda: trial.add(1, expires=14),
         lambda: trial.add(1, expires=timedelta.max),
         lambda: trial.update("123"),
+        lambda: trial.add([1, 2]),
+        lambda: trial.update([(1,), (2,)]),
+        lambda: trial.add(1.0),
         lambda: Segment("x" * 65),
     ],
 )

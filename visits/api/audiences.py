@@ -57,13 +57,13 @@ def audience_users(request: HttpRequest, site: str, name: Query[Name], paging: Q
     return paging.of(Audience.saved(name, site=site))
 
 
-@router.post("/{site}/audiences/count", response=Count)
+@router.post("/{site}/query/count", response=Count)
 def count_parts(request: HttpRequest, site: str, body: Parts) -> Count:
     """The size of the audience that the body describes. Nothing is saved."""
     return Count(users=len(Recipe(Site.open(site), body.parts).audience()))
 
 
-@router.post("/{site}/audiences/users", response=UserPage, auth=USERS)
+@router.post("/{site}/query/users", response=UserPage, auth=USERS)
 def users_of_parts(request: HttpRequest, site: str, body: Parts, paging: Query[Paging]) -> UserPage:
     """The members of the audience that the body describes."""
     return paging.of(Recipe(Site.open(site), body.parts).audience())

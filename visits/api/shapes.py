@@ -1,16 +1,13 @@
 """What the routes about users share."""
 
-from collections.abc import Callable
 from datetime import date
-from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated
 
-from django.http import HttpRequest, QueryDict
+from django.http import QueryDict
 from ninja import Router, Schema
 from pydantic import ConfigDict, Field
 
-from tallyboard.api import TokenAuth
-from tallyboard.errors import InvalidInput
+from tallyboard.api import TokenAuth, refuse_unknown_parameters
 from tallyboard.models import Scope
 from visits.audiences import Audience
 from visits.reports.query_form import DEFAULT_PRESET, PRESETS, parse_query
@@ -64,23 +61,5 @@ class Paging(Schema):
 def make_router(tag: str) -> Router:
     """Its routes need the scope for totals, unless they name another."""
     router = Router(auth=TOTALS, tags=[tag])
-    router.add_decorator(_refuse_unknown_parameters)
+    router.add_decorator(refuse_unknown_parameters)
     return router
-
-
-def _refuse_unknown_parameters(route: Callable[..., Any]) -> Callable[..., Any]:
-    """Ignoring a misspelt `from` would pass off the last 30 days as the range that was asked for."""
-
-    @wraps(route)
-    def checked(request: HttpRequest, **arguments: Any) -> Any:
-        known = set()
-        for name, value in arguments.items():
-            if not isinstance(value, Schema):
-                known.add(name)
-            elif not isinstance(value, Body):
-                known.update(field.alias or key for key, field in type(value).model_fields.items())
-        if unknown := request.GET.keys() - known:
-            raise InvalidInput(f"There is no parameter {min(unknown)[:40]!r}.")
-        return route(request, **arguments)
-
-    return checked

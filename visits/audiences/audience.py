@@ -104,22 +104,24 @@ class Audience:
     def all_of(cls, audiences: Iterable["Audience"]) -> "Audience":
         return reduce(and_, _at_least_one(audiences))
 
-    def __and__(self, other: "Audience") -> "Audience":
+    def __and__(self, other: "Audience | Segment") -> "Audience":
         return self.combine("&", other)
 
-    def __or__(self, other: "Audience") -> "Audience":
+    def __or__(self, other: "Audience | Segment") -> "Audience":
         return self.combine("|", other)
 
-    def __xor__(self, other: "Audience") -> "Audience":
+    def __xor__(self, other: "Audience | Segment") -> "Audience":
         return self.combine("^", other)
 
-    def __sub__(self, other: "Audience") -> "Audience":
+    def __sub__(self, other: "Audience | Segment") -> "Audience":
         return self.combine("-", other)
 
     def __invert__(self) -> "Audience":
         return self.everyone(site=self.site) - self
 
-    def combine(self, operator: Operator, other: "Audience") -> "Audience":
+    def combine(self, operator: Operator, other: "Audience | Segment") -> "Audience":
+        if isinstance(other, Segment):
+            other = self.segment(other.name, site=other.site)
         if not isinstance(other, Audience):
             raise TypeError(f"An audience combines with another, not with {type(other).__name__}.")
         if (self.site or get_config().site) != (other.site or get_config().site):

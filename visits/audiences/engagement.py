@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import get_args
 
 from tallyboard.connection import pipeline
 from tallyboard.errors import InvalidInput
@@ -49,6 +50,8 @@ class Engagement:
 
 def engagement(first: date, last: date, unit: Unit = "day", *, site: str | None = None) -> Engagement:
     """For each whole day, week or month that the range touches, up to today."""
+    if unit not in get_args(Unit):
+        raise InvalidInput(f"The unit is 'day', 'week' or 'month', not {unit!r}.")
     opened, (first, last) = Site.open(site), valid_range(first, last)
     today = opened.calendar.today()
     periods = list(Period.covering(first, min(last, today), unit)) if first <= today else []

@@ -1,7 +1,7 @@
 """A call of `record_visit` or `track`, checked and ready for the queue."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from math import isfinite
@@ -56,6 +56,11 @@ def timestamp_of(when: datetime | None, argument: str = "when") -> float:
 
 def user_text(user_id: object) -> str:
     """A user, or a primary key of any type, as it is stored."""
+    if not (isinstance(user_id, str | bytes) or hasattr(user_id, "pk")) and isinstance(
+        user_id, Iterable | float | bool
+    ):
+        # As text, `[1, 2]`, `(1,)` or `1.0` would silently be some other user.
+        raise InvalidInput(f"Give one user or primary key, not a {type(user_id).__name__}.")
     key = getattr(user_id, "pk", user_id)
     text = "" if key is None else str(key)
     if not 0 < len(text) <= LONGEST_USER_ID or _CONTROL.search(text):

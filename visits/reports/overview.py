@@ -1,12 +1,13 @@
 """The whole report for a query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from tallyboard.conf import get_config
 from tallyboard.periods import DAY, Period, each_day
 from visits.dimensions import LABELS
 from visits.reports.breakdowns import breakdown
+from visits.reports.query import MAX_DAYS
 from visits.reports.results import Compared, Day, Figures, Point, Report
 from visits.reports.traffic import Traffic
 from visits.reports.uniques import Span
@@ -83,7 +84,18 @@ def notices(traffic: Traffic) -> list[str]:
         found.append(
             f"Breakdowns up to {pruned[-1]} were deleted by retention, so the lists leave those days out."
         )
-    return found
+    if query.is_all_time and (others := len(query.site.recorded_days()) - len(traffic.days)) > 0:
+        found.append(f"A range has at most {MAX_DAYS:,} days. Recorded days outside this one: {others:,}.")
+    return found if traffic.visits else [*found, *_respellings(traffic)]
+
+
+def _respellings(traffic: Traffic) -> Iterator[str]:
+    for one in traffic.query.filters:
+        stored = {value for _, counts in traffic.lists(one.dimension) for value in counts}
+        by_folded = {value.casefold(): value for value in stored}
+        for value in one.values:
+            if value not in stored and (meant := by_folded.get(value.casefold())):
+                yield f"No visit has the {one.dimension} {value!r}, but some have {meant!r}."
 
 
 def _compare(traffic: Traffic, total: Figures) -> Compared:

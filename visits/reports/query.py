@@ -10,7 +10,7 @@ from visits.sites import Site
 Interval = Literal["hour"] | Unit
 Comparison = Literal["period", "year"]
 
-MAX_DAYS = 3700
+MAX_DAYS = 7400
 MAX_DAYS_BY_HOUR = 31
 MAX_FILTER_VALUES = 50
 
@@ -38,6 +38,7 @@ class Query:
     filters: tuple[Filter, ...] = ()
     interval: Interval = "day"
     compare: Comparison | None = None
+    is_all_time: bool = False
 
     @property
     def today(self) -> date:
@@ -57,7 +58,7 @@ class Query:
             last = Period.containing(last, "month").last if is_whole_months else last
         else:
             first, last = self.first - (self.last + DAY - self.first), self.first - DAY
-        return replace(self, first=first, last=last, compare=None)
+        return replace(self, first=first, last=last, compare=None, is_all_time=False)
 
 
 def _months_before(day: date, months: int) -> date:

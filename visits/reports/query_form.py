@@ -78,16 +78,19 @@ class QueryForm(forms.Form):
             raise forms.ValidationError({"interval": f"Hours are shown for at most {MAX_DAYS_BY_HOUR} days."})
         compare: Any = values["compare"] or self._default_comparison
         interval = values["interval"] or _natural_interval(days)
-        self.query = Query(
-            self._site, first, last, now, self._filters(), interval, None if compare == "none" else compare
-        )
+        compare = None if compare == "none" else compare
+        is_all_time = values["period"] == "all" and not (values["from"] or values["to"])
+        self.query = Query(self._site, first, last, now, self._filters(), interval, compare, is_all_time)
         return values
 
     def _preset(self, name: str, today: date) -> tuple[date, date]:
         month = Period.containing(today, "month")
         if name == "all":
             recorded = self._site.recorded_days() or [today]
-            return max(recorded[0], recorded[-1] - DAY * (MAX_DAYS - 1)), recorded[-1]
+            if (recorded[-1] - recorded[0]).days >= MAX_DAYS:
+                # One hit with a wrong clock must not push the real days out of the range.
+                recorded = [day for day in recorded if day <= today] or recorded
+            return next(day for day in recorded if (recorded[-1] - day).days < MAX_DAYS), recorded[-1]
         return {
             "today": (today, today),
             "yesterday": (today - DAY, today - DAY),

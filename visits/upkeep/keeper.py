@@ -17,8 +17,8 @@ _OTHER_KEY = (
 
 class VisitsKeeper(Keeper):
     def memory(self) -> Iterator[Usage]:
-        for owner, site in _sites().items():
-            yield from site_memory(site, owner)
+        for site in _sites().values():
+            yield from site_memory(site, f"Site {site.name}{' (synthetic)' if site.is_synthetic else ''}")
 
     def health(self) -> Iterable[Finding]:
         return recording_findings()
@@ -26,15 +26,20 @@ class VisitsKeeper(Keeper):
     def is_losing_data(self) -> bool:
         return writer.is_dropping
 
+    def flush(self) -> None:
+        writer.flush()
+
+    def places(self) -> Iterable[str]:
+        return _sites()
+
     def export(self, person: Person) -> dict[str, dict[str, Any]]:
         found = {place: personal.export_user(site, person.id) for place, site in _sites_of(person).items()}
         return {place: data for place, data in found.items() if data["known"] or data["events"]}
 
-    def erase(self, person: Person, leave_out: Container[str]) -> None:
-        writer.flush()  # Or hits that are on their way would bring the user back.
-        for place, site in _sites_of(person).items():
-            if place not in leave_out:
-                personal.erase_user(site, person.id)
+    def erase(self, person: Person, leave_out: Container[str]) -> list[str]:
+        self.flush()  # Or hits that are on their way would bring the user back.
+        sites = {place: site for place, site in _sites_of(person).items() if place not in leave_out}
+        return [place for place, site in sites.items() if personal.erase_user(site, person.id)]
 
     def leaves_out(self, key: str) -> bool:
         return backup.is_left_out(key)
@@ -51,8 +56,7 @@ class VisitsKeeper(Keeper):
 
 
 def _sites() -> dict[str, Site]:
-    sites = map(Site.open, site_names())
-    return {f"Site {site.name}{' (synthetic)' if site.is_synthetic else ''}": site for site in sites}
+    return {f"site:{name}": Site.open(name) for name in site_names()}
 
 
 def _sites_of(person: Person) -> dict[str, Site]:

@@ -10,6 +10,7 @@ from tallyboard.errors import InvalidInput
 
 class Command(TallyboardCommand):
     help = "Fills the site 'demo' and a few boards with synthetic data, up to now."
+    needs_database = True
 
     def handle(self, **options: Any) -> None:
         if get_config().site == SITE:

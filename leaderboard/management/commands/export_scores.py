@@ -11,6 +11,7 @@ from tallyboard.csv_export import csv_lines
 
 class Command(TallyboardCommand):
     help = "Print a board's ranking as CSV."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("board", help="the board's slug")

@@ -14,6 +14,7 @@ SHOWN_PROBLEMS = 100
 
 class Command(TallyboardCommand):
     help = "Submit the scores in a CSV file to a board, which is made if it is new."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("board", help="the board's slug")
@@ -29,7 +30,11 @@ class Command(TallyboardCommand):
         parser.add_argument("--skip-invalid", action="store_true", help="import the valid rows all the same")
         parser.add_argument("--dry-run", action="store_true", help="check the file and write nothing")
         rules = parser.add_argument_group("rules of a new board")
-        rules.add_argument("--order", choices=Board.Order.values, help="high by default, and low for times")
+        rules.add_argument(
+            "--order",
+            choices=Board.Order.values,
+            help="by default as the file's ranks say, or else high, and low for times",
+        )
         rules.add_argument("--operator", choices=Board.Operator.values)
         rules.add_argument("--ties", choices=Board.Ties.values)
         rules.add_argument("--public", action="store_true", default=None)

@@ -11,6 +11,7 @@ from tallyboard.templatetags.tallyboard import size
 
 class Command(TallyboardCommand):
     help = "Writes all of Tallyboard's SQL and Redis data to one file. The site can stay up."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)

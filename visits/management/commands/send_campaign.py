@@ -16,6 +16,7 @@ _MOST_LISTED = 50
 
 class Command(TallyboardCommand):
     help = "E-mails a campaign to its audience, and to nobody twice. To resume, run it again."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("campaign", help="its name; the options below override what is saved in admin")
@@ -40,7 +41,8 @@ class Command(TallyboardCommand):
         audience = options["audience"] or (saved.audience and saved.audience.name)
         if not audience:
             raise InvalidInput(
-                f"The campaign {name!r} has no audience. Choose one in admin, or pass --audience."
+                f"The campaign {name!r} has no audience{'' if saved.pk else ', and is not in admin'}. "
+                "Choose one in admin, or pass --audience."
             )
 
         mailing = Mailing(saved, Audience.saved(audience, site=site), retry_failed=options["retry_failed"])
