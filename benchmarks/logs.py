@@ -1,6 +1,5 @@
 """Importing an access log, beside GoAccess."""
 
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,13 @@ from tallyboard.connection import get_redis
 from tests.support.traffic import GOOGLEBOT, report
 
 LINES, ROUNDS = 1_000_000, 3
+
+# A child's peak starts from its parent's, so a small process must be the one to start it.
+_PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def run(context: Context) -> Iterator[Result]:
@@ -72,11 +78,8 @@ def _import(path: Path) -> tuple[float, int]:
 def _run(command: Sequence[str | Path]) -> tuple[float, int]:
     """Seconds from start to end, and peak memory."""
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise RuntimeError(f"{command[0]} failed.")
-    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = subprocess.run([sys.executable, "-c", _PRINT_PEAK, *command], check=True, stdout=subprocess.PIPE)
+    return time.perf_counter() - began, int(peak.stdout) * (1 if sys.platform == "darwin" else 1024)
 
 
 def _lines(count: int) -> Iterator[tuple[str, bool]]:
