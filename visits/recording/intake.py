@@ -30,6 +30,17 @@ class Intake:
         self._classifier = Classifier(config)
         self._accounts = Accounts()
 
+    def read_ahead(self, items: list[Queued]) -> None:
+        """Look up at once the sessions that adding these pages will need."""
+        exchanges = (item for item in items if not isinstance(item, (Call, Rejected)))
+        self._accounts.read_ahead(
+            {
+                user
+                for _, _, status, content_type, (path, _, _, user, _) in exchanges
+                if type(user) is str and _is_page(status, content_type, path, None)
+            }
+        )
+
     def add(self, batch: Batch, item: Queued) -> None:
         if isinstance(item, Call):
             self._add_call(batch, item)

@@ -149,8 +149,10 @@ class Writer:
         batches = {own.site: own}
         if dropped:
             own.tally(time.time(), LEFT_OUT, DROPPED, "", dropped)
-        for _ in range(size):
-            item, batch = self.queue.popleft(), own
+        items = [self.queue.popleft() for _ in range(size)]
+        self._intake.read_ahead(items)
+        for item in items:
+            batch = own
             if type(item) is Call and item.site:
                 batch = batches[item.site] = batches.get(item.site) or self._sender.new_batch(item.site)
             try:
