@@ -17,7 +17,7 @@ from tests.support.redis_servers import free_port, wait_until
 from tests.support.traffic import report
 
 PEERS = ("bitmapist", "django-request", "django-tracking2")
-ROUNDS, WARM_UP_SECONDS, SECONDS = 3, 4, 6
+ROUNDS, WARM_UP_SECONDS, SECONDS = 5, 4, 6
 
 
 def run(context: Context) -> Iterator[Result]:
