@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from benchmarks.dashboard_sql import HitTable
-from benchmarks.harness import Context, Result, Sample, measure
+from benchmarks.harness import Context, Result, Sample, measure, measure_in_turns
 from benchmarks.workload import visits
 from tallyboard.conf import get_config
 from tallyboard.connection import get_redis
@@ -45,15 +45,14 @@ def run(context: Context) -> Iterator[Result]:
     table.index()
     stored, stored_small = _copy_days(site, 365), _copy_days(small, 30)
 
-    ours = {}
     for work, filters, condition, target in (
         ("Overview", "", "", 50),
         ("Filtered twice", FILTER, CONDITION, 5),
     ):
         _require_equal(_overview(site, 30, filters), table.overview(30, condition))
-        ours[filters] = measure(partial(_overview, site, 30, filters))
+        ours = measure(partial(_overview, site, 30, filters))
         theirs = measure(partial(table.overview, 30, condition), rounds=3, warm_up=False)
-        yield Result(f"{work}, 30 days, every panel", ours[filters], "SQLite", theirs, at_least=target)
+        yield Result(f"{work}, 30 days, every panel", ours, "SQLite", theirs, at_least=target)
     table.close()
 
     client = Client(headers={"Host": "localhost"})
@@ -64,12 +63,10 @@ def run(context: Context) -> Iterator[Result]:
     )
     yield Result("Redis for a visit of a closed day", Sample([stored / count], "B"), at_most=40)
     for work, filters in (("Overview", ""), ("Filtered", FILTER)):
-        year = measure(partial(_overview, site, 365, filters), rounds=5)
-        yield Result(f"{work}, 365 days", year, "30 days", ours[filters], at_most=12, ours_over_peer=True)
-    tenth = measure(partial(_overview, small, 30, FILTER))
-    yield Result(
-        "Filtered, 30 days", ours[FILTER], "a tenth of the visits", tenth, at_most=10, ours_over_peer=True
-    )
+        year, month = measure_in_turns(*(partial(_overview, site, days, filters) for days in (365, 30)))
+        yield Result(f"{work}, 365 days", year, "30 days", month, at_most=12, ours_over_peer=True)
+    whole, tenth = measure_in_turns(*(partial(_overview, each, 30, FILTER) for each in (site, small)))
+    yield Result("Filtered, 30 days", whole, "a tenth of the visits", tenth, at_most=10, ours_over_peer=True)
     day_sizes = Sample([stored], "B"), Sample([stored_small], "B")
     yield Result(
         "Redis for a day",

@@ -98,6 +98,12 @@ def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1, warm_up
     return Sample(seconds)
 
 
+def measure_in_turns(*works: Callable[[], object], rounds: int = 7) -> list[Sample]:
+    """Seconds for each work. A slow minute of the machine then hits them all alike."""
+    turns = [[measure(work, 1, warm_up=not turn).median for work in works] for turn in range(rounds)]
+    return [Sample(seconds) for seconds in zip(*turns, strict=True)]
+
+
 class Stopwatch:
     """Seconds for each item of each round: on the clock, and of CPU in this process and Redis together."""
 
