@@ -61,6 +61,8 @@ def test_storage_adds_up_to_what_redis_says_its_keys_take(two_people, redis, own
 
 
 def test_the_cost_of_plain_sets_is_near_that_of_real_ones(redis):
+    if "valkey_version" in redis.info("server"):
+        pytest.skip("The estimate is of Redis's sets; Valkey's are smaller.")
     users = range(100_000, 106_000)
     for user in users:
         record_visit(user_id=user)
