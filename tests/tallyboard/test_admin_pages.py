@@ -61,8 +61,6 @@ def test_storage_adds_up_to_what_redis_says_its_keys_take(two_people, redis, own
 
 
 def test_the_cost_of_plain_sets_is_near_that_of_real_ones(redis):
-    if "valkey_version" in redis.info("server"):
-        pytest.skip("The estimate is of Redis's sets; Valkey's are smaller.")
     users = range(100_000, 106_000)
     for user in users:
         record_visit(user_id=user)
@@ -74,8 +72,12 @@ def test_the_cost_of_plain_sets_is_near_that_of_real_ones(redis):
         ("Users by day and event (bitmaps)", "users"),
         ("Visitors by day (HyperLogLogs)", "visitors"),
     ):
-        assert found[kind].size_as_sets == pytest.approx(redis.memory_usage(key, samples=0), rel=0.35)
-        assert found[kind].size_as_sets > 20 * found[kind].size
+        estimate, real = found[kind].size_as_sets, redis.memory_usage(key, samples=0)
+        if "valkey_version" in redis.info("server"):
+            assert 0.65 * real <= estimate <= 2 * real  # As the page says, its sets can be half the size.
+        else:
+            assert estimate == pytest.approx(real, rel=0.35)
+        assert estimate > 20 * found[kind].size
 
 
 def test_growth_is_the_daily_average_since_the_oldest_measurement(two_people):
