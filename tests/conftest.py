@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import environ
 import pytest
 from django.contrib.auth.models import Permission
@@ -11,29 +13,43 @@ from tallyboard.redis.connection import get_redis
 from tests.support.access_logs import run_import  # noqa: F401
 from tests.support.browser import owner_page, page  # noqa: F401
 from tests.support.certificate import certificate  # noqa: F401
+from tests.support.internals import forget_caches
+from tests.support.mariadb import mariadb
 from tests.support.postgres import postgres
 from tests.support.redis_servers import Cluster, RedisServer
 from visits.ingest.writer import writer
-from visits.store.cache import part_cache
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
 
+_SQL_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup", "database_server_url"}
+
 
 def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="run against a three-node Redis Cluster")
     parser.addoption("--postgres", action="store_true", help="run against PostgreSQL, and not SQLite")
+    parser.addoption("--mariadb", action="store_true", help="run the tests that use SQL against MariaDB")
+
+
+def pytest_configure(config):
+    if config.getoption("--postgres") and config.getoption("--mariadb"):
+        raise pytest.UsageError("Choose either --postgres or --mariadb.")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--cluster") or config.getoption("--postgres"):
-        unaffected = [
-            item for item in items if item.get_closest_marker("own_servers") or "page" in item.fixturenames
-        ]
-        config.hook.pytest_deselected(items=unaffected)
-        items[:] = [item for item in items if item not in unaffected]
+    if any(map(config.getoption, ["--cluster", "--postgres", "--mariadb"])):
+        config.hook.pytest_deselected(items=[item for item in items if not _is_affected(item)])
+        items[:] = filter(_is_affected, items)
+
+
+def _is_affected(item):
+    """Return whether the test is worth running again on the servers that the flags chose."""
+    if item.get_closest_marker("own_servers") or "page" in item.fixturenames:
+        return False
+    uses_sql = item.get_closest_marker("django_db") or _SQL_FIXTURES.intersection(item.fixturenames)
+    return bool(uses_sql) or not item.config.getoption("--mariadb")
 
 
 @pytest.fixture(scope="session")
@@ -43,15 +59,19 @@ def redis_server(request):
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request, django_db_modify_db_settings):
-    if not request.config.getoption("--postgres"):
-        yield
-        return
-    with postgres() as url:
-        connections.settings["default"].update(environ.Env.db_url_config(url), OPTIONS={})
+def database_server_url(request):
+    """Yield the URL of the tests' own PostgreSQL or MariaDB server, or None on SQLite."""
+    chosen = request.config.getoption
+    with postgres() if chosen("--postgres") else mariadb() if chosen("--mariadb") else nullcontext() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(database_server_url, django_db_modify_db_settings):
+    if database_server_url:
+        connections.settings["default"].update(environ.Env.db_url_config(database_server_url), OPTIONS={})
         connections.settings["default"]["TEST"]["NAME"] = None
         del connections["default"]
-        yield
 
 
 @pytest.fixture
@@ -69,7 +89,7 @@ def redis(redis_server, configure, tmp_path):
     """An empty Redis for every test. The writer's thread sleeps, so hits arrive on `flush()`."""
     redis_server.flush()
     cache.clear()
-    part_cache().clear()
+    forget_caches()
     configure(REDIS_URL=redis_server.url, REDIS_TIMEOUT=20, DATA_DIR=tmp_path / "data", FLUSH_SECONDS=3600)
     writer.reset()
     yield get_redis()

@@ -13,12 +13,12 @@ from leaderboard.models import Board
 from leaderboard.ranking import Leaderboard
 from tallyboard.errors import NotFound
 from tests.support.health import warnings
+from tests.support.internals import open_site
 from tests.support.redis_servers import RedisServer, free_port, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import FIREFOX, report, table
 from visits.ingest.classify import accounts
 from visits.ingest.writer import writer
-from visits.store.sites import Site
 from visits.tracking import flush
 
 pytestmark = [pytest.mark.django_db, pytest.mark.urls("tests.support.host_urls")]
@@ -51,7 +51,7 @@ def test_a_database_that_hangs_does_not_fill_the_queue(configure, monkeypatch, a
         for number in range(90):
             view_with_session(number)
             wait_until(lambda: len(writer.queue) < 15, "room in the queue", seconds=10)
-        wait_until(lambda: not writer.queue and Site.open().recorded_days(), "the last hits", seconds=10)
+        wait_until(lambda: not writer.queue and open_site().recorded_days(), "the last hits", seconds=10)
     finally:
         answered.set()
     assert (report().pageviews, table("left_out")) == (90, {})
