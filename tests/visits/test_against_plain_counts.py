@@ -8,23 +8,24 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tallyboard.people import Person, erase
 from tallyboard.periods import Calendar
 from tallyboard.redis.connection import get_redis
-from tests.support.keyspace import all_keys
+from tests.support.commands import housekeeping
+from tests.support.internals import (
+    choose_way_of_counting,
+    forget_caches,
+    has_history_in_sql,
+    has_waiting_hits,
+    settle,
+    visitor_after_erasure,
+)
 from tests.support.traffic import traffic
 from visits.dimensions import DIMENSIONS, LABELS, Noted
 from visits.events import EventLog
 from visits.hits import Hit, Origin, Sign, Software
 from visits.ingest.sender import Sender
-from visits.models import ArchivedPart
-from visits.reports.breakdowns import breakdowns
 from visits.reports.overview import build_report
-from visits.store.cache import part_cache
-from visits.store.erasure import erase_user
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.users import number_of
-from visits.upkeep.archiving import archive_days
 
 CALENDAR = Calendar(ZoneInfo("Europe/Stockholm"))
 START = CALENDAR.start_of(date(2025, 10, 25))  # The next day has 25 hours.
@@ -88,12 +89,10 @@ def visitors_in(hits):
     return get_redis().pfcount("plain")
 
 
-def erased(hits, user, number):
+def erased(hits, user, stand_in):
     """An erased user's visits stay, as those of a visitor who cannot be named."""
     theirs = f"u:{user}"
-    return [
-        hit._replace(user="", visitor=f"erased:{number}") if hit.visitor == theirs else hit for hit in hits
-    ]
+    return [hit._replace(user="", visitor=stand_in) if hit.visitor == theirs else hit for hit in hits]
 
 
 def plain_visits(hits):
@@ -130,9 +129,9 @@ def send(hits, rng):
         for _ in range(rng.choice([1, 1, 2])):
             sender.send(batch)
         if rng.random() < 0.4:
-            catch_up(Site.open())
+            settle()
         if rng.random() < 0.1:
-            archive_days(Site.open())
+            housekeeping()
 
 
 def random_filters(rng, visits):
@@ -170,8 +169,8 @@ def check_people(report, chosen, as_recorded):
         assert not point.users
 
 
-def check_lists(report, selected, chosen):
-    leaders = breakdowns(selected, LABELS, 3)
+def check_lists(report, selected, chosen, filters):
+    leaders = build_report(selected, limit=3).breakdowns
     for dimension, rows in report.breakdowns.items():
         having = defaultdict(list)
         for visit in chosen:
@@ -183,7 +182,7 @@ def check_lists(report, selected, chosen):
             expected.append((value, len(visits), visitors_in(hits), len({hit.user for hit in hits} - {""})))
         assert [(row.value, row.visits, row.visitors, row.users) for row in rows] == expected
         assert leaders[dimension] == rows[:3]
-    if not selected.query.filters:
+    if not filters:
         views = Counter(hit.page for visit in chosen for hit in visit if hit.page)
         assert {row.value: row.pageviews for row in report.breakdowns["page"]} == views
 
@@ -201,7 +200,7 @@ def check(visits, filters, as_recorded, days="from=2025-10-25&to=2025-10-28&inte
     views = [hit for visit in chosen for hit in visit if hit.page]
     assert (report.visits, report.pageviews) == (len(chosen), len(views))
     check_people(report, chosen, as_recorded)
-    check_lists(report, selected, chosen)
+    check_lists(report, selected, chosen, filters)
     if chosen:
         assert report.bounce_rate == sum(len(visit) == 1 and not visit[0].event for visit in chosen) / len(
             chosen
@@ -229,12 +228,9 @@ def check_log(hits):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("arrival", ["in order", "some days late", "shuffled"])
 def test_reports_equal_a_plain_count(configure, monkeypatch, seed, arrival):
-    configure(TIME_ZONE="Europe/Stockholm")
+    configure(TIME_ZONE="Europe/Stockholm", KEEP_DAYS={"events": None})
     # Each way of counting a list's people gets its turn, though these days are small.
-    monkeypatch.setattr("visits.store.lists._FEWEST_VISITS_TO_SKETCH", 0 if seed else 10**6)
-    monkeypatch.setattr("visits.store.lists._LEADERS_OF_DAY", 2)
-    monkeypatch.setattr("visits.store.lists._LEADERS_OF_MONTH", 4)
-    monkeypatch.setattr("visits.store.columns.people._DENSE_GROUPS", 5 if seed == 2 else 1024)
+    choose_way_of_counting(monkeypatch, seed)
     rng = random.Random(seed)
     hits = sorted(random_hits(rng), key=by_time)
     if arrival == "shuffled":
@@ -244,7 +240,7 @@ def test_reports_equal_a_plain_count(configure, monkeypatch, seed, arrival):
 
     send(on_time, rng)
     check(plain_visits(on_time), [], on_time)
-    archive_days(Site.open())
+    housekeeping()
     send([hits[position] for position in sorted(late)], rng)
     new_users = signing_in(hits, rng)
     send(
@@ -258,15 +254,14 @@ def test_reports_equal_a_plain_count(configure, monkeypatch, seed, arrival):
     for round_ in range(6):
         if round_ in (1, 2, 4):
             user = rng.choice(sorted({hit.user for hit in in_log} - {""}))
-            number = number_of(Site.open(), user)
-            visits = [erased(visit, user, number) for visit in visits]
+            stand_in = visitor_after_erasure(user)
+            visits = [erased(visit, user, stand_in) for visit in visits]
             in_log = [hit for hit in in_log if hit.user != user]
-            erase_user(Site.open(), user)
+            erase(Person("user", user))
         if round_ % 2:
-            archive_days(Site.open())
-            part_cache().clear()
+            housekeeping()
+            forget_caches()
         check(visits, random_filters(rng, visits), hits)
     check_log(in_log)
-    assert ArchivedPart.objects.filter(name__startswith="month:").exists()
-    assert not all_keys("*:parts:*")
+    assert (has_history_in_sql(), has_waiting_hits()) == (True, False)
     check(visits, [], hits, "from=2025-10-01&to=2025-10-31&interval=hour")

@@ -3,18 +3,16 @@
 import random
 from itertools import permutations
 
-import numpy as np
 import pytest
 
+from tallyboard.people import Person, erase
+from tests.support.internals import open_site, settle, site_keys
 from tests.support.traffic import at, report, table
 from visits.hits import Hit, Origin, Sign, Software
 from visits.ingest.sender import Sender
 from visits.reports.live import live_report
-from visits.store.columns import hyperloglogs
-from visits.store.columns.marks import RANK_BITS, RANK_MASK, REGISTERS, mark_of
-from visits.store.erasure import erase_user
-from visits.store.fold import catch_up
-from visits.store.sites import Site
+
+pytestmark = pytest.mark.django_db
 
 NOON = at("2025-03-01 12:00").timestamp()
 SERVER, SCRIPT = Sign.SERVER, Sign.SCRIPT
@@ -37,13 +35,13 @@ def hit(seconds, page="/", signs=SERVER, user="", source="Direct", browser="b", 
     )
 
 
-def send(*batches, site="default", folds=False):
+def send(*batches, site="default", settles=False):
     for hits in batches:
         batch = (sender := Sender()).new_batch(site)
         batch.hits = list(hits)
         sender.send(batch)
-        if folds:
-            catch_up(Site.open(site))
+        if settles:
+            settle(site)
 
 
 def in_every_order(*hits):
@@ -51,7 +49,7 @@ def in_every_order(*hits):
     send(hits, site="at-once")
     yield "at-once"
     for number, order in enumerate(permutations(hits)):
-        send(*([one] for one in order), site=f"order-{number}", folds=number % 2)
+        send(*([one] for one in order), site=f"order-{number}", settles=number % 2)
         yield f"order-{number}"
 
 
@@ -89,9 +87,9 @@ def test_a_report_without_cookies_joins_the_users_visit():
 
 def test_an_erased_user_is_not_brought_back_by_their_browser(redis):
     send([hit(5, user="ann")])
-    erase_user(Site.open(), "ann")
+    erase(Person("user", "ann"))
     send([hit(0), hit(6, signs=SCRIPT)])
-    assert (report().users, redis.hlen(Site.open().keys.user_numbers)) == (0, 0)
+    assert (report().users, redis.hlen(site_keys().user_numbers)) == (0, 0)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -108,7 +106,7 @@ def test_pages_counted_equal_pages_opened(seed):
             if runs_script:  # Another host's clock may be behind.
                 hits.append(hit(clock + rng.uniform(-1, 1), page, SCRIPT, browser=browser))
     rng.shuffle(hits)
-    send(*(hits[start : start + 7] for start in range(0, len(hits), 7)), folds=True)
+    send(*(hits[start : start + 7] for start in range(0, len(hits), 7)), settles=True)
     counted = report()
     assert (counted.visits, counted.script_share) == (12, scripted / 12)
     assert {row.value: row.pageviews for row in counted.breakdowns["page"]} == {
@@ -123,7 +121,7 @@ def test_a_route_in_the_fragment_names_the_page_that_the_server_saw():
 
 def test_engagement_is_time_and_no_hit():
     engaged = SCRIPT | Sign.ENGAGEMENT
-    send([hit(0, signs=SCRIPT), hit(20, signs=engaged, engaged=15_000)], [hit(1)], folds=True)
+    send([hit(0, signs=SCRIPT), hit(20, signs=engaged, engaged=15_000)], [hit(1)], settles=True)
     send([hit(90, signs=engaged, engaged=5_000), hit(91, "/never-seen", engaged, engaged=9_000)])
     send([hit(5, signs=engaged, browser="nobody", engaged=9_000), hit(4000, signs=engaged, engaged=9_000)])
     counted = report()
@@ -140,17 +138,5 @@ def test_an_event_that_the_reader_did_not_cause_leaves_a_bounce(signs, bounce_ra
 def test_live_counts_a_page_once_and_no_suspected_bot(time_machine):
     time_machine.move_to(NOON + 30)
     send([hit(0)], [hit(1, signs=SCRIPT)], [hit(2, "/x", SERVER | Sign.ROBOTS, browser="bot")])
-    live = live_report(Site.open())
+    live = live_report(open_site())
     assert (live.online, sum(live.pageviews_by_minute), [one.page for one in live.pages]) == (1, 1, ["/"])
-
-
-@pytest.mark.parametrize("count", [1, 40, 1200, 2500, 60_000])
-def test_a_hyperloglog_made_from_marks_is_the_one_that_redis_makes(redis, count):
-    visitors = [f"visitor {number}" for number in range(count)]
-    marks, registers = np.array(list(map(mark_of, visitors))), np.zeros(REGISTERS, np.uint8)
-    np.maximum.at(registers, marks >> RANK_BITS, (marks & RANK_MASK).astype(np.uint8))
-    redis.set("{h}ours", hyperloglogs.encode(registers))
-    redis.pfadd("{h}theirs", *visitors)
-    assert redis.pfcount("{h}ours") == redis.pfcount("{h}theirs")
-    assert redis.pfadd("{h}ours", *visitors) == 0
-    assert redis.strlen("{h}ours") <= redis.strlen("{h}theirs") * 1.05

@@ -97,7 +97,7 @@ def plain_funnel(visits, funnel, first, last, text):
 @pytest.mark.django_db
 @pytest.mark.parametrize("seed", range(2))
 def test_each_funnel_equals_plain_python(configure, seed):
-    configure(TIME_ZONE="Europe/Stockholm")
+    configure(TIME_ZONE="Europe/Stockholm", KEEP_DAYS={"events": None})
     rng = random.Random(seed)
     hits = random_hits(rng)
     arrivals = signing_in(hits, rng)

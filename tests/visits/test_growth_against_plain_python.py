@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 import pytest
 
+from tests.support.internals import open_site
 from tests.visits.test_against_plain_counts import (
     CALENDAR,
     by_time,
@@ -22,7 +23,6 @@ from visits.audience_rules import AudienceRule, Part
 from visits.dimensions import LABELS
 from visits.hits import Sign
 from visits.stats import Stats, save_filter, save_page_group
-from visits.store.sites import Site
 from visits.values import PROPERTY_PREFIX, encode_properties
 
 FIRST, SECOND, LAST = date(2025, 10, 25), date(2025, 10, 26), date(2025, 10, 27)
@@ -98,7 +98,7 @@ FILTERS = {
 
 def check_filters(visits, rng):
     users = {hit.user for visit in between(visits, FIRST, FIRST) for hit in visit if hit.event == "e"} - {""}
-    AudienceRule(Site.open(), [Part(kind="did", name="e", period="dates", first=FIRST, last=FIRST)]).save(
+    AudienceRule(open_site(), [Part(kind="did", name="e", period="dates", first=FIRST, last=FIRST)]).save(
         "Early"
     )
     asked = FILTERS | {"audience=Early": lambda visit: visit[0].user in users}
@@ -191,7 +191,7 @@ def check_flow(visits, path, text=""):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_each_answer_equals_plain_python(configure, seed):
-    configure(TIME_ZONE="Europe/Stockholm")
+    configure(TIME_ZONE="Europe/Stockholm", KEEP_DAYS={"events": None})
     rng = random.Random(seed)
     hits = sorted((paying(hit, rng) for hit in random_hits(rng)), key=by_time)
     send(rng.sample(hits, len(hits)) if seed else hits, rng)

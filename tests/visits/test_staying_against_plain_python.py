@@ -165,7 +165,7 @@ def check_curves(client, visits, by, start, back, first_time):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_each_answer_equals_plain_python(configure, owner_client, seed):
-    configure(TIME_ZONE="Europe/Stockholm")
+    configure(TIME_ZONE="Europe/Stockholm", KEEP_DAYS={"events": None})
     rng = random.Random(seed)
     hits = sorted((paying(hit, rng) for hit in with_more_users(random_hits(rng), rng)), key=by_time)
     visits = plain_visits(hits)

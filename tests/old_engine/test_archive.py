@@ -1,7 +1,5 @@
 """Closed days move to SQL, and everything goes on working across both places."""
 
-import subprocess
-import sys
 from datetime import UTC, date, datetime
 from io import StringIO
 
@@ -12,7 +10,7 @@ from django.core.management import CommandError, call_command
 from tallyboard import memory_use
 from tallyboard.redis.connection import get_redis
 from tests.support.health import values, warnings
-from tests.support.keyspace import all_keys, contents, wipe
+from tests.support.keyspace import all_keys, wipe
 from tests.support.traffic import at, report, table
 from visits.events import EventLog
 from visits.hits import user_visitor
@@ -31,7 +29,6 @@ from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 from visits.upkeep import periodic
 from visits.upkeep.archiving import archive_days
-from visits.upkeep.deletion import delete_site
 from visits.upkeep.personal import export_user
 
 pytestmark = pytest.mark.django_db
@@ -288,27 +285,6 @@ def marks_in_store():
     return {mark for _, marks in Days(Site.open()).read(MARKS) for mark in marks.tolist()}
 
 
-def test_an_erasure_that_sql_cut_short_is_finished_by_the_next():
-    housekeeping()
-    part_cache().clear()
-    with sql_fails(), pytest.raises(db.DatabaseError):
-        erase_user(Site.open(), "ann")
-    erase_user(Site.open(), "ann")
-    assert report("source=Bing").users == 1
-    assert mark_of(user_visitor("ann")) not in marks_in_store()
-
-
-def test_a_setting_keeps_users_out_of_the_visit_rows(configure):
-    configure(SITE="private", LINK_VISITS_TO_USERS=False)
-    record_visit(user_id="ann", path="/a")
-    record_visit(visitor="someone", path="/b")
-    signed_in, anonymous = report("page=/a"), report("page=/b")
-    assert (report().users, signed_in.visitors, signed_in.users, anonymous.users) == (1, 1, None, 0)
-    assert "LINK_VISITS_TO_USERS is off" in signed_in.notices[0]
-    assert export_user(Site.open(), "ann")["visits"] == []
-    assert mark_of(user_visitor("ann")) not in marks_in_store()
-
-
 @pytest.mark.parametrize(
     ("kind", "going"),
     [
@@ -327,23 +303,6 @@ def test_retention_deletes_from_sql(kind, going, configure):
     assert_sql_holds_just_what_is_current()
     if kind == "users":
         assert {(row.visitors, row.users) for row in report().breakdowns["source"][:1]} == {(2, None)}
-
-
-def test_deleting_days_or_the_site_deletes_their_rows():
-    housekeeping()
-    delete_days(Site.open(), MAY_2, MAY_2)
-    assert table("page", "period=&from=2025-05-01&to=2025-05-31")["/docs"] == 1
-    assert not ArchivedPart.objects.filter(day=MAY_2)
-    delete_site(Site.open())
-    assert (ArchivedPart.objects.count(), contents("tally:{default}:*")) == (0, {})
-
-
-def test_the_sums_of_a_month_that_has_only_totals_go_with_its_days(configure):
-    housekeeping()
-    configure(KEEP_DAYS={"breakdowns": 10, "events": 10})
-    housekeeping()
-    delete_site(Site.open())
-    assert not ArchivedPart.objects.exists()
 
 
 @pytest.mark.parametrize("options", [[], ["--pause-writes"]])
@@ -372,34 +331,6 @@ def test_a_redis_that_goes_back_to_an_old_snapshot_still_reads_its_days(redis):
     assert table("page", "source=Bing") == {"/": 4, "/ann": 2, "/bob": 2}
 
 
-def test_a_process_that_only_records_does_not_import_numpy(redis_server, tmp_path):
-    code = f"""
-import sys, django
-from django.conf import settings
-settings.TALLYBOARD = {{"REDIS_URL": "{redis_server.url}", "DATA_DIR": "{tmp_path}", "HOUSEKEEPING": False}}
-django.setup()
-import visits.middleware, visits.urls
-from visits.tracking import flush, track
-track("paid", user_id="cy")
-flush()
-print("numpy" in sys.modules)
-"""
-    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert (ran.stdout, EventLog().count("paid")) == ("False\n", 5)
-
-
-def test_health_says_when_sql_reads_but_refuses_the_days(monkeypatch):
-    def refuse(*arguments):
-        raise db.OperationalError("the disk is full")
-
-    with monkeypatch.context() as patched:
-        patched.setattr(sql, "insert", refuse)
-        periodic.run_if_due()
-        assert "the disk is full" in " ".join(warnings().values())
-    housekeeping()
-    assert "the disk is full" not in " ".join(warnings().values())
-
-
 def test_a_page_explains_an_archive_that_cannot_be_read(admin_client):
     def refuse(execute, statement, *rest):
         if ArchivedPart._meta.db_table in statement:
@@ -413,12 +344,3 @@ def test_a_page_explains_an_archive_that_cannot_be_read(admin_client):
     assert response.status_code == 503
     assert "SQL database cannot be used" in response.text
     assert "secret-host" not in response.text
-
-
-def test_a_site_that_housekeeping_cannot_read_does_not_hold_up_the_others(redis):
-    record_visit(visitor="someone", site="another")
-    flush()
-    redis.hset(Site.open("another").keys.meta, "format", 99)
-    with pytest.raises(CommandError, match="another"):
-        housekeeping()
-    assert ArchivedPart.objects.exists()

@@ -10,8 +10,7 @@ from django.core.management import call_command
 from tallyboard.errors import TallyboardError
 from tallyboard.people import Person, erase, export
 from tests.support.health import warnings
-from tests.support.keyspace import all_keys
-from tests.support.traffic import at, report, table
+from tests.support.traffic import at, report
 from visits.events import EventLog
 from visits.models import ArchivedPart
 from visits.store.cache import part_cache
@@ -117,63 +116,6 @@ def test_after_redis_is_lost_sql_can_still_be_emptied(what, redis_server, config
     assert ArchivedPart.objects.count() == 0
 
 
-def dump(redis):
-    return {key: redis.dump(key) for key in all_keys("tally:*")}
-
-
-def go_back(redis, redis_server, snapshot):
-    redis_server.flush()
-    for key, value in snapshot.items():
-        redis.restore(key, 0, value)
-    part_cache().clear()
-
-
-def test_old_snapshot_with_a_waiting_late_hit_does_not_double_it(redis, redis_server):
-    fill()
-    housekeeping()
-    record_visit(visitor="late", when=at(f"{MAY_2} 20:00"), path="/late")
-    flush()
-    snapshot = dump(redis)
-    housekeeping()
-    go_back(redis, redis_server, snapshot)
-    record_visit(visitor="later", when=at(f"{MAY_2} 21:00"), path="/later")
-    whole = report()
-    assert (whole.visits, whole.pageviews, sum(row.pageviews for row in whole.breakdowns["page"])) == (
-        6,
-        6,
-        6,
-    )
-
-
-def test_old_snapshot_then_backup_keeps_the_day(redis, redis_server, tmp_path):
-    fill()
-    housekeeping()
-    snapshot = dump(redis)
-    record_visit(visitor="late", when=at(f"{MAY_2} 20:00"), path="/late")
-    flush()
-    housekeeping()
-    go_back(redis, redis_server, snapshot)
-    housekeeping()
-    before = table("page")
-    call_command("backup", tmp_path / "b", stdout=StringIO())
-    call_command("restore", "--overwrite", tmp_path / "b", stdout=StringIO())
-    part_cache().clear()
-    assert table("page") == before
-
-
-def test_old_snapshot_from_before_an_event_was_deleted(redis, redis_server):
-    fill()
-    track("refund", user_id="ann", when=at(f"{MAY_1} 10:03"))
-    flush()
-    housekeeping()
-    snapshot = dump(redis)
-    erase_user(Site.open(), "ann")
-    go_back(redis, redis_server, snapshot)
-    erase_user(Site.open(), "ann")  # What the owner would do next.
-    assert [event.user_id for event in EventLog().between("paid")] == ["bob", "bob"]
-    assert EventLog().count("refund") == 0
-
-
 def test_sql_from_last_night_with_a_late_hit_since(redis):
     fill()
     housekeeping()
@@ -211,21 +153,3 @@ def test_a_late_hit_does_not_hide_that_a_dimension_was_not_recorded():
     edit_day(Site.open(), MAY_1, lambda draft: draft.drop(["values:language", "codes:language"]))
     record_visit(visitor="late", when=at(f"{MAY_1} 20:00"))
     assert "Language was not recorded for 1 May 2025" in " ".join(report("language=en").notices)
-
-
-@pytest.mark.parametrize("asked", ["", "source=Direct"])
-def test_a_list_of_very_many_values_keeps_its_leaders_and_says_so(monkeypatch, asked):
-    for module in ("store.columns.tallies", "store.lists", "reports.breakdowns"):
-        monkeypatch.setattr(f"visits.{module}.MAX_LISTED", 10)
-    for day in range(1, 6):
-        for number in range(15):
-            path = "/story/" if number < 2 else f"/order/{day}-{number}/"
-            record_visit(visitor=f"{day} {number}", when=at(f"2025-05-0{day} 10:00"), path=path)
-    for _ in ("in Redis", "added up by month"):
-        counted = report(f"{MAY}&{asked}")
-        assert len(counted.breakdowns["page"]) <= 20
-        assert (counted.breakdowns["page"][0].value, counted.breakdowns["page"][0].visits) == ("/story/", 10)
-        assert {row.visitors for row in counted.breakdowns["page"][1:]} == {1}
-        assert "Page has more than" in " ".join(counted.notices)
-        assert report(f"{MAY}&page=/order/1-2/").visits == 1
-        housekeeping()

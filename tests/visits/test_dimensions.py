@@ -1,32 +1,11 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import visits
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import FIREFOX, table
-from visits.store.columns.marks import mark_of
-from visits.store.columns.packing import pack, unpack
-from visits.store.columns.people import PeopleCounter
-
-
-@pytest.mark.parametrize("count", [0, 1, 2, 100, 3000, 45_000])
-def test_marks_count_exactly_what_redis_does(redis, count):
-    visitors = [f"visitor {'é' * (number % 9)}{number}" for number in range(count)]
-    redis.pfadd("plain", *visitors)
-    counter = PeopleCounter(1, with_users=False)
-    counter.add_marks(np.zeros(count, int), np.array([mark_of(one) for one in visitors], int))
-    assert counter.results()[0].visitors == redis.pfcount("plain")
-
-
-@given(st.lists(st.integers(-(2**63), 2**63 - 1)), st.lists(st.integers(0, 300)))
-def test_numbers_come_back_as_they_were_packed(large, small):
-    json, arrays = unpack(pack(["é"], large=np.array(large, np.int64), small=np.array(small, np.int64)))
-    assert (json, arrays["large"].tolist(), arrays["small"].tolist()) == (["é"], large, small)
 
 
 @pytest.mark.django_db

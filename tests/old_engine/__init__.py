@@ -1,0 +1,1 @@
+"""Tests of the column store's insides, which go when it does."""
