@@ -13,6 +13,7 @@ from django.utils import timezone
 from leaderboard.ranking import Leaderboard
 from leaderboard.web.api import api as boards_api
 from tallyboard.models import ApiToken, Grant, Scope
+from tests.support.commands import add_site
 from tests.support.grants import granted_client
 from tests.support.sequences import follow_the_rows
 from visits.models import (
@@ -27,7 +28,6 @@ from visits.models import (
     SavedSegment,
     ShareLink,
 )
-from visits.store.hosts import add_site
 from visits.tracking import flush, record_visit
 from visits.web.api import api as visits_api
 
@@ -257,7 +257,7 @@ def test_each_route_admits_just_those_whom_its_rule_names(cast):
     flush()
     board = Leaderboard.create("private", public=False, id=1)
     board.submit("Ana", 1)
-    add_site("second-site", ["second.example"], "")
+    add_site("second-site", ["second.example"])
     Leaderboard.create("second-board", public=False, id=2).submit("Bo", 1)
     Grant.objects.get_or_create(id=1)
     for model in (Note, Alert, MailReport):

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from tests.support.commands import add_site
 from tests.support.traffic import FIREFOX, GOOGLEBOT, report, table
 from visits.hits import UNREADABLE
 from visits.ingest import directory
-from visits.store.hosts import add_site
 from visits.testing import Event, Pageview, capture
 from visits.tracking import track
 from visits.web.collect import rate

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.commands import add_site
 from tests.support.redis_servers import wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report, table, zone_at_noon
-from visits.store.hosts import add_site
 
 pytestmark = [pytest.mark.own_servers, pytest.mark.django_db]
 

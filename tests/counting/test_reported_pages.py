@@ -4,8 +4,8 @@ import pytest
 from django.test import Client
 
 from tests.counting.test_endpoint import post
+from tests.support.commands import add_site
 from tests.support.traffic import FIREFOX, report, table
-from visits.store.hosts import add_site
 from visits.testing import capture
 
 pytestmark = pytest.mark.django_db

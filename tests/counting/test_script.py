@@ -5,8 +5,8 @@ import json
 import pytest
 from django.template import Context, Template
 
+from tests.support.commands import add_site
 from tests.support.redis_servers import wait_until
-from visits.store.hosts import add_site
 
 # Playwright's pages always have the focus and are always shown, so a test says otherwise itself.
 PRETEND = """<script>

@@ -13,12 +13,12 @@ from leaderboard.ranking import Leaderboard
 from tallyboard.periods import DAY, Calendar
 from tallyboard.testing import temporary_redis
 from tests.support.health import values, warnings
+from tests.support.internals import open_site
 from tests.support.traffic import at, record, report
 from visits.events import EventLog
 from visits.ingest.status import Reporter
 from visits.ingest.writer import writer
 from visits.segments import Segment
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 from visits.upkeep.deletion import delete_site
 
@@ -118,7 +118,7 @@ def test_a_deleted_site_returns_in_the_zone_of_the_settings(configure):
     record(1)
     configure(TIME_ZONE="Asia/Tokyo")
     record(1)
-    delete_site(Site.open())
+    delete_site(open_site())
     record(1)
     assert report().time_zone == "Asia/Tokyo"
 

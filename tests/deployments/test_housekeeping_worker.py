@@ -4,25 +4,21 @@ import pytest
 from django.utils import timezone
 
 from tests.support.health import values, warnings
+from tests.support.internals import has_waiting_hits, lower_limit, open_site, site_keys
 from tests.support.redis_servers import RedisServer, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report
 from visits.ingest.writer import writer
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 from visits.upkeep import worker
 
 pytestmark = pytest.mark.django_db(transaction=True)  # Housekeeping closes old connections.
 
 
-def unfolded_days(redis):
-    return redis.scard(Site.open().keys.pending_days)
-
-
 @pytest.mark.parametrize("by_itself", [True, False])
-def test_a_web_process_can_leave_folding_and_retention_to_a_worker(configure, monkeypatch, redis, by_itself):
+def test_a_web_process_can_leave_settling_and_retention_to_a_worker(configure, monkeypatch, by_itself):
     rounds = []
-    monkeypatch.setattr("visits.store.payload.FOLD_AT", 1)
+    lower_limit(monkeypatch, "hits left waiting", 1)
     monkeypatch.setattr("visits.ingest.writer._HOUSEKEEPING_SECONDS", 0)
     monkeypatch.setattr("visits.upkeep.periodic.run_if_due", rounds.append)
     configure(HOUSEKEEPING=by_itself)
@@ -30,7 +26,7 @@ def test_a_web_process_can_leave_folding_and_retention_to_a_worker(configure, mo
     record_visit(visitor="ann")
     flush()
     writer._keep_house()
-    assert (bool(rounds), unfolded_days(redis)) == (by_itself, 0 if by_itself else 1)
+    assert (bool(rounds), has_waiting_hits()) == (by_itself, not by_itself)
     assert report().pageviews == 1
 
 
@@ -40,11 +36,11 @@ def test_health_warns_until_a_worker_runs(configure, redis):
     flush()
     assert "housekeeping --forever" in warnings()["Worker"]
     worker.run_once()
-    assert (values()["Worker"], Site.open().recorded_days()) == ("Running", [])
+    assert (values()["Worker"], open_site().recorded_days()) == ("Running", [])
 
 
 @pytest.mark.own_servers
-def test_the_worker_folds_new_hits_and_outlasts_a_refusal(configure, tmp_path):
+def test_the_worker_settles_new_hits_and_outlasts_a_refusal(configure, tmp_path):
     with RedisServer() as server:
         configure(REDIS_URL=server.url, HOUSEKEEPING=False)
         site = SiteProcess(tmp_path, REDIS_URL=server.url)
@@ -54,7 +50,7 @@ def test_the_worker_folds_new_hits_and_outlasts_a_refusal(configure, tmp_path):
             server.client.execute_command("ACL", "SETUSER", "default", "+smembers")
             record_visit(visitor="ann")
             flush()
-            wait_until(lambda: not unfolded_days(server.client), "the fold")
+            wait_until(lambda: not has_waiting_hits(), "the hits to be settled")
             wait_until(lambda: "works again" in site.log.read_text(), "the recovery")
 
 
@@ -66,7 +62,7 @@ def test_a_site_that_leaves_housekeeping_to_a_worker_keeps_its_own_retention(con
     configure(SITE="blog", KEEP_DAYS={"days": 3})
     worker.run_once()
     configure(SITE="shop", KEEP_DAYS={})
-    assert (len(Site.open().recorded_days()), values()["Worker"]) == (1, "Not heard from")
+    assert (len(open_site().recorded_days()), values()["Worker"]) == (1, "Not heard from")
 
 
 def test_health_warns_of_a_worker_with_another_retention(configure):
@@ -82,7 +78,7 @@ def test_a_round_ends_despite_a_damaged_site_and_a_full_redis(configure):
         configure(REDIS_URL=server.url, HOUSEKEEPING=False)
         record_visit(visitor="ann", site="a-damaged-one")
         flush()
-        server.client.set(Site.open("a-damaged-one").keys.pending_days, "not a set")
+        server.client.set(site_keys("a-damaged-one").pending_days, "not a set")
         server.client.config_set("maxmemory", 1)
         worker.run_once()
         assert values()["Worker"] == "Running"

@@ -15,12 +15,12 @@ from leaderboard.ranking import Leaderboard
 from tallyboard.people import Person, erase
 from tests.support.certificate import tls_options
 from tests.support.health import strict_status, values, warnings
+from tests.support.internals import open_site
 from tests.support.redis_servers import RedisServer, free_port, wait_until
 from tests.support.site_process import ROOT, SiteProcess
 from tests.support.stocked_site import stock
 from tests.support.traffic import record, report, table
 from visits.ingest.status import Reporter
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 from visits.upkeep.deletion import delete_site
 
@@ -59,7 +59,7 @@ def use_everything(client, folder):
     assert (report().pageviews, strict_status(), set(warnings()) - {"Persistence"}) == (7, "ok", set())
     assert erase(Person("user", "1")) == ["site:default"]
     board.delete()
-    delete_site(Site.open())
+    delete_site(open_site())
 
 
 def as_user(server, configure, *rules):

@@ -1,12 +1,12 @@
 import pytest
 
+from tests.support.internals import open_site
 from tests.support.people import come, do, noon
 from visits.audience_rules import AudienceRule, Part
 from visits.campaigns import Campaign
 from visits.funnels import Funnel
 from visits.models import SavedCampaign
 from visits.segments import Segment
-from visits.store.sites import Site
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +24,9 @@ def shop(django_user_model):
     do("buy", 9, ids["ana"])
     Segment("vip").add(ids["ana"])
     Funnel(["signup", "buy"]).save("Checkout")
-    AudienceRule(Site.open(), [Part(kind="dropped", name="Checkout")]).save("Dropped")
+    AudienceRule(open_site(), [Part(kind="dropped", name="Checkout")]).save("Dropped")
     parts = [Part(kind="saved", name="Dropped"), Part(join="minus", kind="segment", name="vip")]
-    audience = AudienceRule(Site.open(), parts).save("To remind")
+    audience = AudienceRule(open_site(), parts).save("To remind")
     SavedCampaign.objects.create(name="reminder", audience=audience, subject="Hi $name", body="Come back")
     Campaign("reminder").create()
     return ids

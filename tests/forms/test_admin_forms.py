@@ -1,7 +1,6 @@
 """What admin says it did, and whether it can be found."""
 
 import re
-from unittest.mock import Mock
 
 import pytest
 from django.contrib.admin.models import LogEntry
@@ -14,7 +13,7 @@ from leaderboard.models import Board
 from leaderboard.ranking import Leaderboard
 from tallyboard.roles import roles
 from tests.support.forms import form_with, press, said, text_of
-from visits.store import deletion
+from tests.support.internals import fail_at
 
 PERSON = "/admin/tallyboard/personaldata/?kind=user&id="
 DAYS = "/admin/visits/recordedday/"
@@ -54,7 +53,7 @@ def test_an_erasure_while_redis_is_down_is_neither_said_nor_logged_as_done(shop,
 
 def test_a_deletion_that_is_cut_short_is_logged_as_such(shop, owner_client, monkeypatch):
     asking = press(owner_client.get(DAYS), "Preview", first="2025-01-01", last="2025-01-31")
-    monkeypatch.setattr(deletion, "_delete_day", Mock(side_effect=RedisDown))
+    fail_at(monkeypatch, "deleting a day", RedisDown)
     assert press(asking, "Yes, delete").status_code == 503
     assert [message.partition(".")[0] for message in logged()] == ["Failed, and may be partly done"]
 

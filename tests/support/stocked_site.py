@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from leaderboard.ranking import Leaderboard
 from tallyboard.models import ApiToken, Scope
+from tests.support.internals import open_site
 from tests.support.redis_servers import RedisServer
 from tests.support.site_process import SiteProcess
 from visits.audience_rules import AudienceRule, Part
 from visits.campaigns import Campaign
 from visits.funnels import Funnel
 from visits.segments import Segment
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 
 MEMORY = 400 * 2**20
@@ -33,7 +33,7 @@ def stock():
     Segment("one").add(1, 2, expires=timedelta(days=9))
     Campaign("one").claim(1)
     Funnel(["one", "one"]).save("one")
-    AudienceRule(Site.open(), [Part(kind="did", name="one"), Part(kind="segment", name="one")]).save("one")
+    AudienceRule(open_site(), [Part(kind="did", name="one"), Part(kind="segment", name="one")]).save("one")
     board = Leaderboard.create("one", public=True, decimals=2, rolling_days=7)
     for score, player in enumerate(["one", "1", "2"]):
         board.submit(player, score, attributes={"country": "SE", "level": score})

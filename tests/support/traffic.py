@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 from django.http import QueryDict
 
+from tests.support.internals import open_site
 from visits.reports.overview import build_report
 from visits.reports.query_form import parse_query
 from visits.reports.tables import build_table
 from visits.reports.traffic import Traffic
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 
 FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
@@ -38,7 +38,7 @@ def zone_at_noon():
 def traffic(parameters="", site=None):
     """Flushes first. `parameters` is the dashboard's query string; the range is all time unless it says."""
     flush()
-    return Traffic(parse_query(Site.open(site), QueryDict(f"period=all&{parameters}")))
+    return Traffic(parse_query(open_site(site), QueryDict(f"period=all&{parameters}")))
 
 
 def report(parameters="", site=None):

@@ -9,10 +9,10 @@ from leaderboard.ranking import Leaderboard
 from tallyboard import formats
 from tallyboard.conf import get_config
 from tallyboard.errors import NewerFormat
+from tests.support.internals import lower_limit, site_keys
 from tests.support.traffic import at, record, report
 from visits.ingest import sender
 from visits.ingest.spool import Spool, files_in
-from visits.store.keys import SiteKeys
 
 pytestmark = pytest.mark.django_db
 
@@ -44,10 +44,10 @@ def test_a_change_to_one_format_leaves_the_others_open(changed, monkeypatch, tmp
 
 def test_hits_are_still_recorded_beside_a_later_journal(redis, monkeypatch):
     when = at("2025-03-01 10:00")
-    journal = SiteKeys("default").journal(when.date())
+    journal = site_keys().journal(when.date())
     record(1, when=at("2025-02-01 10:00"))
     redis.rpush(journal, b"9\nwhatever format 9 holds")
-    monkeypatch.setattr("visits.store.payload.FOLD_AT", 1)
+    lower_limit(monkeypatch, "hits left waiting", 1)
     record(sender.BATCH_SIZE + 1, when=when)
     assert (redis.llen(journal), files_in(Spool(get_config()).folder)) == (3, [])
     assert report("period=&from=2025-02-01&to=2025-02-01").pageviews == 1

@@ -9,14 +9,14 @@ from django.core.management import call_command
 
 from leaderboard.ranking import Leaderboard
 from tallyboard.models import Grant
+from tests.support.commands import add_site
 from tests.support.grants import granted_client
+from tests.support.internals import open_site
 from tests.support.keyspace import wipe
 from tests.support.pages import figures
 from tests.support.traffic import record
 from visits.models import Note
 from visits.notes import add_note
-from visits.store.hosts import add_site
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 from visits.upkeep.deletion import delete_site
 
@@ -28,7 +28,7 @@ ADD = "/admin/tallyboard/grant/add/"
 @pytest.fixture(autouse=True)
 def sites():
     for count, name in enumerate(("blog", "shop", "wiki"), 1):
-        add_site(name, [f"{name}.example"], "")
+        add_site(name, [f"{name}.example"])
         record(count, site=name)
 
 
@@ -108,7 +108,7 @@ def test_a_grant_goes_with_its_site_board_account_or_group():
     )
     Grant.objects.create(holder_kind="group", holder=group.pk, place="site:blog", level="site viewer")
     left = []
-    for delete in (lambda: delete_site(Site.open("shop")), board.delete, group.delete, guest.user.delete):
+    for delete in (lambda: delete_site(open_site("shop")), board.delete, group.delete, guest.user.delete):
         delete()
         left.append(Grant.objects.count())
     assert left == [3, 2, 1, 0]

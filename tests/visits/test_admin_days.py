@@ -6,6 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
 
 from tallyboard.models import ApiToken, Scope
+from tests.support.internals import delete_days, open_site, sites
 from tests.support.keyspace import all_keys, contents
 from tests.support.traffic import FIREFOX, at, report, table
 from visits.campaigns import Campaign
@@ -13,8 +14,6 @@ from visits.events import EventLog
 from visits.models import SavedFunnel, ShareLink
 from visits.reports.live import live_report
 from visits.segments import Segment
-from visits.store.deletion import delete_days
-from visits.store.sites import Site, site_names
 from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
@@ -76,8 +75,8 @@ def test_visits_that_were_open_start_afresh_when_today_is_deleted():
         record_visit(visitor=visitor, path="/before")
     flush()
     today = datetime.now(UTC).date()
-    delete_days(Site.open(), today, today)
-    assert live_report(Site.open()).online == 0
+    delete_days(today, today)
+    assert live_report(open_site()).online == 0
     for visitor in "dcc":
         record_visit(visitor=visitor, path="/after")
         flush()
@@ -89,7 +88,7 @@ def test_a_deleted_days_log_can_be_imported_again(tmp_path):
     line = '192.0.2.1 - - [0{}/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 1 "-" "' + FIREFOX + '"\n'
     log.write_text(line.format(1) + line.format(2))
     call_command("import_log", log, stdout=StringIO())
-    delete_days(Site.open(), date(2025, 3, 1), date(2025, 3, 1))
+    delete_days(date(2025, 3, 1), date(2025, 3, 1))
     assert report().pageviews == 1
     call_command("import_log", log, stdout=StringIO())
     assert (report().pageviews, report().visits) == (2, 2)
@@ -109,7 +108,7 @@ def test_deleting_a_site_leaves_nothing_of_it_and_all_of_another(owner_client):
 
     owner_client.post(url, YES)
     assert all_keys("tally:{shop}:*") == set()
-    assert site_names() == ["default", "shop.blog"]
+    assert list(sites()) == ["default", "shop.blog"]
     assert contents("tally:{shop.blog}:*") == other
     assert (ShareLink.objects.get().site, SavedFunnel.objects.get().site) == ("shop.blog", "shop.blog")
     assert ApiToken.objects.count() == 2

@@ -1,8 +1,9 @@
 """The judge, on made-up hours that are as uneven as chance makes them."""
 
-from collections import Counter
+from collections import Counter, namedtuple
 from datetime import date
 from math import pi, sin
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,10 +11,10 @@ import pytest
 
 from tallyboard.periods import DAY, Calendar, each_day
 from visits.notifications.anomalies import Judge, hours_between, news
-from visits.store.hourly import Hour
-from visits.store.sites import Site
 
-SITE = Site("default", Calendar(ZoneInfo("Europe/Berlin")))
+Hour = namedtuple("Hour", "start visits pageviews errors")
+
+SITE = SimpleNamespace(name="default", calendar=Calendar(ZoneInfo("Europe/Berlin")))
 FIRST, LAST = date(2025, 1, 6), date(2025, 5, 25)  # The clocks change in between.
 NOON = SITE.calendar.start_of(date(2025, 5, 14)) + 12 * 3600
 

@@ -3,12 +3,12 @@ import time_machine
 from django.test import Client
 
 from tallyboard.models import ApiToken, Scope
+from tests.support.internals import open_site
 from tests.support.people import come, do, noon
 from visits.audience_rules import AudienceRule, Part
 from visits.campaigns import Campaign
 from visits.funnels import Funnel
 from visits.segments import Segment
-from visits.store.sites import Site
 
 LAPSED = {"parts": [{"kind": "active"}, {"join": "minus", "kind": "active", "period": "7d"}]}
 
@@ -22,7 +22,7 @@ def _data(db):
         Segment("x").add(3)
         Campaign("x").claim(1, when=noon(1))
         Funnel(["buy", "buy"]).save("x")
-        AudienceRule(Site.open(), [Part(kind="active")]).save("x")
+        AudienceRule(open_site(), [Part(kind="active")]).save("x")
         yield
 
 

@@ -12,6 +12,7 @@ from django.test import Client
 from django.urls import reverse
 
 from tests.support.forms import press
+from tests.support.internals import open_site
 from tests.support.people import come, do, ids, noon, stored_keys
 from visits.audience_rules import AudienceRule, Part
 from visits.audiences import Audience
@@ -20,7 +21,6 @@ from visits.events import EventLog
 from visits.funnels import Funnel
 from visits.models import SavedAudience, SavedCampaign, SavedFunnel, SavedSegment
 from visits.segments import Segment
-from visits.store.sites import Site
 
 LISTS = [
     "events",
@@ -59,7 +59,7 @@ def fill(name, user):
     Campaign(name).claim(2, confirmed=False)
     Campaign(name).fail(2, name)
     Funnel([name, name]).save(name)
-    AudienceRule(Site.open(), [Part(kind="did", name=name), Part(kind="segment", name=name)]).save(name)
+    AudienceRule(open_site(), [Part(kind="did", name=name), Part(kind="segment", name=name)]).save(name)
     named = ["events", "funnels", "segment", "campaigns", "campaign"]
     pages = [url("audience", saved=name), url("user", id=user), *(url(page, name=name) for page in named)]
     files = [url(f"{page}-csv", name=name, saved=name) for page in ("audience", *named[2:])]

@@ -16,19 +16,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallyboard.errors import InvalidInput, TallyboardError
+from tallyboard.people import Person, erase
+from tests.support.commands import housekeeping
+from tests.support.internals import bitmap_module, delete_days, open_site, site_keys
 from tests.support.people import come, day, do, ids, noon, stored_keys
 from visits.audiences import Audience
 from visits.audiences.audience import MAX_DEPTH, MAX_PARTS
 from visits.audiences.engagement import engagement
 from visits.events import EventLog
 from visits.segments import Segment
-from visits.store import bitmaps
-from visits.store.deletion import delete_days
-from visits.store.erasure import erase_user
-from visits.store.fold import catch_up
-from visits.store.pruning import apply_retention
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
+
+bitmaps = bitmap_module()
 
 
 def test_users_of_a_day_are_counted_and_listed():
@@ -66,7 +65,7 @@ def test_a_long_bitmap_minus_a_short_or_missing_one_keeps_its_tail():
 def test_long_bitmaps_of_very_different_lengths_combine(redis):
     for number in range(1, 21):
         for user in (0, number * 400_000):
-            redis.setbit(Site.open().keys.users(day(number)), user, 1)
+            redis.setbit(site_keys().users(day(number)), user, 1)
     assert len(Audience.active(day(1), day(20))) == 21
     assert len(Audience.active_every_day(day(1), day(20))) == 1
 
@@ -89,14 +88,14 @@ def test_an_audience_reads_nothing_until_asked_and_then_reads_afresh(redis_down,
 
 @pytest.mark.parametrize(("keys", "least", "most"), [(40, 0, 200_000), (90, 10**6, 10**6), (130, 1, 900)])
 def test_bitmaps_of_any_number_and_length_combine_as_numbers_do(redis, keys, least, most):
-    rng, site = random.Random(keys), Site.open()
-    names, numbers = [site.keys.users(day(number + 1)) for number in range(keys)], []
+    rng, site = random.Random(keys), open_site()
+    names, numbers = [site_keys().users(day(number + 1)) for number in range(keys)], []
     for name in names:
         size = rng.randint(least, most)
         numbers.append(sum(1 << bit for bit in {0, size * 8 - 1, *rng.sample(range(size * 8), 5)}))
         redis.set(name, numbers[-1].to_bytes(size, "little"))
     with bitmaps.SetAlgebra(site) as work:
-        assert work.count_union([*names, site.keys.users(day(999))]) == reduce(or_, numbers).bit_count()
+        assert work.count_union([*names, site_keys().users(day(999))]) == reduce(or_, numbers).bit_count()
         ways = {or_: work.union, and_: work.intersection, xor: work.symmetric_difference}
         for plainly, combine in ways.items():
             found = work.read(combine(work.stored(names)))
@@ -107,7 +106,7 @@ def test_bitmaps_of_any_number_and_length_combine_as_numbers_do(redis, keys, lea
 def test_users_of_pruned_days_are_not_new_again(redis):
     come(1, 1)
     come(2, 1, 2)
-    keys = Site.open().keys
+    keys = site_keys()
     redis.rename(keys.users(day(1)), keys.earlier_users)
     assert ids(Audience.first_seen(day(2))) == [2]
 
@@ -116,20 +115,19 @@ def test_users_of_pruned_days_are_not_new_again(redis):
 def test_a_months_bitmap_follows_late_hits_deletion_pruning_and_erasure(configure):
     for number in range(1, 33):
         come(number, number)
-    site, january = Site.open(), Audience.active(day(1), day(31))
+    january = Audience.active(day(1), day(31))
     assert len(january) == 31
-    assert stored_keys("*:month:*") == [site.keys.month_users(day(1))]
+    assert stored_keys("*:month:*") == [site_keys().month_users(day(1))]
     come(20, 99)
     assert ids(january) == [*range(1, 32), 99]
-    delete_days(site, day(25), day(31))
+    delete_days(day(25), day(31))
     assert ids(january) == [*range(1, 25), 99]
     configure(KEEP_DAYS={"users": 30})
-    catch_up(site)
     with time_machine.travel(noon(40)):
-        apply_retention(site)
-    erase_user(site, 99)
+        housekeeping()
+    erase(Person("user", 99))
     assert (len(january), ids(january)) == (15, list(range(10, 25)))
-    delete_days(site, day(1), day(31))
+    delete_days(day(1), day(31))
     assert stored_keys("*:month:*") == []
 
 
@@ -192,7 +190,7 @@ def test_no_scratch_key_outlives_a_query_even_if_it_fails_or_is_left_half_read()
     users = ~(Audience.active(day(1)) & Audience.of(3))
     half_read = iter(users)
     assert (len(users), next(half_read), 4 in users) == (3, "1", True)
-    with pytest.raises(ZeroDivisionError), bitmaps.SetAlgebra(Site.open()) as work:  # noqa: PT012
+    with pytest.raises(ZeroDivisionError), bitmaps.SetAlgebra(open_site()) as work:  # noqa: PT012
         work.from_numbers([1])
         assert stored_keys("*scratch*")
         raise ZeroDivisionError
@@ -202,12 +200,12 @@ def test_no_scratch_key_outlives_a_query_even_if_it_fails_or_is_left_half_read()
 KILLED_MID_QUERY = """
 import os, signal, sys, django
 from datetime import date
+from importlib import import_module
 from django.conf import settings
 settings.configure(TALLYBOARD={"REDIS_URL": sys.argv[1]})
 django.setup()
-from visits.store import bitmaps
 from visits.audiences import Audience
-bitmaps.SetAlgebra.count = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+import_module(sys.argv[2]).SetAlgebra.count = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 len(Audience.of(1) ^ ~Audience.active(date(2025, 1, 1), date(2025, 1, 2)))
 """
 
@@ -215,7 +213,9 @@ len(Audience.of(1) ^ ~Audience.active(date(2025, 1, 1), date(2025, 1, 2)))
 def test_the_scratch_keys_of_a_killed_process_expire(redis, redis_server):
     come(1, 1, 2)
     come(2, 3)
-    ended = subprocess.run([sys.executable, "-c", KILLED_MID_QUERY, redis_server.url], check=False)
+    ended = subprocess.run(
+        [sys.executable, "-c", KILLED_MID_QUERY, redis_server.url, bitmaps.__name__], check=False
+    )
     assert ended.returncode == -signal.SIGKILL
     left = stored_keys("*scratch*")
     assert len(left) > 1

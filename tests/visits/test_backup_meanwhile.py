@@ -8,16 +8,13 @@ from django.core.management import call_command
 
 from tallyboard.backup import keyspace
 from tallyboard.people import Person, erase
+from tests.support.commands import housekeeping
+from tests.support.internals import can_recognise
 from tests.support.keyspace import wipe
 from tests.support.traffic import at
 from visits.audiences import Audience
 from visits.events import EventLog
-from visits.hits import user_visitor
 from visits.segments import Segment
-from visits.store.columns.marks import mark_of
-from visits.store.columns.parts import MARKS
-from visits.store.days import Days
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
@@ -55,10 +52,6 @@ def back_up_and_restore(monkeypatch, tmp_path):
     return run
 
 
-def housekeeping():
-    call_command("housekeeping", stdout=StringIO(), stderr=StringIO())
-
-
 def test_a_month_has_the_users_of_its_days(back_up_and_restore):
     def newcomer():
         record_visit(user_id="cy", when=at(f"{MAY_1} 11:00"))
@@ -88,5 +81,4 @@ def test_a_user_who_is_erased_after_their_days_were_copied_stays_erased(back_up_
     back_up_and_restore(erase_two, before="the users")
     housekeeping()
     assert (EventLog().count("paid"), len(Audience.active(MAY_1)), len(Segment("vip"))) == (1, 1, 1)
-    [(_, marks)] = Days(Site.open()).read(MARKS)
-    assert [mark_of(user_visitor(user)) in marks for user in ("ann", "bob")] == [False, True]
+    assert (can_recognise("ann"), can_recognise("bob")) == (False, True)

@@ -6,8 +6,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
+from django.db import connections
 
 from tallyboard.errors import InvalidInput, NewerFormat
+from tests.support.internals import open_site, settle, site_keys
 from tests.support.traffic import at, record, report, table, traffic
 from visits import response_times
 from visits.audiences import Audience
@@ -16,9 +18,7 @@ from visits.ingest.sender import Sender
 from visits.limits import MAX_ROWS_A_DAY
 from visits.reports.live import live_report
 from visits.reports.tables import build_table
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.uniques import count_visitors
+from visits.stats import Stats
 from visits.tracking import flush, record_visit
 
 JAN_1, JAN_2 = date(2015, 1, 1), date(2015, 1, 2)
@@ -61,8 +61,10 @@ def test_hours_their_unions_and_the_merged_day_are_within_two_percent():
     for visitor, hour in hits:
         record_visit(visitor=f"v{visitor}", when=at(f"{JAN_1} {hour:02d}:30"))
     merged = report().visitors
-    unions = [[hour] for hour in range(24)] + [[5, 6, 7]]
-    estimates = count_visitors(Site.open(), [[(JAN_1, hour) for hour in union] for union in unions])
+    unions = [[hour] for hour in range(24)] + [[0, 1, 2]]
+    estimates = [point.visitors for point in report("interval=hour").series]
+    with time_machine.travel(at(f"{JAN_1} 03:10")):  # A comparison takes the whole hours so far.
+        estimates.append(report("period=today&compare=period").comparison.current.visitors)
     for hours, estimate in zip([*unions, range(24)], [*estimates, merged], strict=True):
         assert estimate == pytest.approx(
             len({visitor for visitor, hour in hits if hour in hours}), rel=0.02, abs=1
@@ -110,9 +112,10 @@ def test_any_primary_key_takes_one_bit(redis):
     users = [10204510554222024, UUID(int=7), "someone@example.com"]
     users_visit(JAN_1, users)
     assert sorted(Audience.active(JAN_1, JAN_1)) == sorted(map(str, users))
-    assert redis.strlen(Site.open().keys.users(JAN_1)) == 1
+    assert redis.strlen(site_keys().users(JAN_1)) == 1
 
 
+@pytest.mark.django_db(transaction=True)
 def test_racing_workers_give_a_new_user_one_number_and_one_visit(redis):
     noon = at(f"{JAN_1} 12:00").timestamp()
 
@@ -124,14 +127,15 @@ def test_racing_workers_give_a_new_user_one_number_and_one_visit(redis):
                 Hit(noon + worker, f"u:{user}", "", user, f"/{worker}", "", Origin("", ""), Software(), "")
             ]
             sender.send(batch)
-            catch_up(Site.open())
+            settle()
+        connections.close_all()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     counted = report()
     assert (counted.users, counted.visits, counted.pageviews, counted.visit_seconds) == (30, 30, 120, 3)
     assert table("entry_page") == {"/0": 30}
-    assert redis.hlen(Site.open().keys.user_ids) == 30
+    assert redis.hlen(site_keys().user_ids) == 30
 
 
 @pytest.mark.parametrize(("rotation", "visitors"), [("never", 1), ("monthly", 2), ("daily", 3)])
@@ -169,6 +173,7 @@ def test_a_value_that_comes_after_a_flood_of_others_is_kept(configure):
     assert (report("page=/story").visits, report("page=/order/21999/").visitors) == (50, 1)
 
 
+@pytest.mark.django_db
 def test_a_table_of_requests_keeps_its_most_frequent_rows_and_says_so():
     sender, when = Sender(), at(f"{JAN_1} 12:00").timestamp()
     for rows in (range(MAX_ROWS_A_DAY), ["late"] * 40, range(MAX_ROWS_A_DAY, 2 * MAX_ROWS_A_DAY)):
@@ -176,7 +181,7 @@ def test_a_table_of_requests_keeps_its_most_frequent_rows_and_says_so():
         for row in rows:
             batch.tally(when, MISSING, f"/{row}", "")
         sender.send(batch)
-        catch_up(Site.open())
+        settle()
     missing = build_table(traffic(), "missing")
     assert [row[0] for row in missing.rows[:2]] == ["(other)", "/late"]
     assert (missing.rows[1][1], sum(row[1] for row in missing.rows)) == (40, 2 * MAX_ROWS_A_DAY + 40)
@@ -230,9 +235,9 @@ def test_online_now_forgets_each_visitor_after_five_minutes():
         clock.shift(200)
         record_visit(visitor="b", path="/b")
         flush()
-        assert {row.page: row.visitors for row in live_report(Site.open()).pages} == {"/a": 1, "/b": 1}
+        assert {row.page: row.visitors for row in live_report(open_site()).pages} == {"/a": 1, "/b": 1}
         clock.shift(150)
-        live = live_report(Site.open())
+        live = live_report(open_site())
     assert (live.online, [row.page for row in live.pages]) == (1, ["/b"])
     assert live.pageviews_by_minute[-6:] == [2, 0, 0, 1, 0, 0]
 
@@ -261,9 +266,9 @@ def test_a_bad_call_names_its_cause(arguments, cause):
 
 
 def test_data_of_a_newer_format_is_neither_read_nor_written(redis):
-    redis.hset(Site.open().keys.meta, "format", 99)
+    redis.hset(site_keys().meta, "format", 99)
     with pytest.raises(NewerFormat):
-        Site.open()
+        Stats()
     with pytest.raises(NewerFormat):
         Sender().send(Sender().new_batch("default"))
 

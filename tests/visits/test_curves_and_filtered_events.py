@@ -9,6 +9,8 @@ import time_machine
 from tallyboard.errors import InvalidInput
 from tallyboard.models import ApiToken
 from tests.support.browser import serious_findings
+from tests.support.commands import housekeeping
+from tests.support.internals import open_site
 from tests.support.pages import chart, figures, notices
 from tests.support.people import day, do, noon, stored_keys
 from tests.visits.test_filtered_audiences import GITHUB, link, save, size
@@ -16,9 +18,6 @@ from visits.audience_rules import AudienceRule, Part
 from visits.audiences import curves
 from visits.audiences.curves import retention_curves
 from visits.stats import Stats
-from visits.store.fold import catch_up
-from visits.store.pruning import apply_retention
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 
 pytestmark = pytest.mark.django_db
@@ -64,8 +63,7 @@ def text_of(file):
 
 def prune(configure, kind):
     configure(KEEP_DAYS={kind: 5})
-    catch_up(Site.open())
-    apply_retention(Site.open())
+    housekeeping()
 
 
 def test_every_user_is_in_one_group(monkeypatch):
@@ -174,7 +172,7 @@ def test_events_of_visits_that_name_no_user_are_not_known_under_an_audience(conf
     assert "do not say who made them" in summary.notices[0]
     do("paid", 20, 2, minutes=-1)
     for kind in ("did", "first_did"):
-        rule = AudienceRule(Site.open(), [Part(kind=kind, name="paid", filters=["audience=Coders"])])
+        rule = AudienceRule(open_site(), [Part(kind=kind, name="paid", filters=["audience=Coders"])])
         assert "not known for 1 user " in rule.gaps()[0]
 
 

@@ -6,12 +6,12 @@ import pytest
 from django.test import RequestFactory
 
 from tallyboard.errors import InvalidInput, NotFound
+from tests.support.internals import lower_limit
 from tests.support.people import day, do, ids, noon, stored_keys
 from tests.support.traffic import FIREFOX, GOOGLEBOT, table
 from visits.audiences import Audience
 from visits.events import EventLog
 from visits.events.summary import count_events, summarize
-from visits.store import payload
 from visits.tracking import flush, record_visit, track
 
 
@@ -105,7 +105,7 @@ def test_an_invalid_event_raises_under_debug(settings, name, arguments):
 
 
 def test_names_past_the_limit_are_reported_until_one_is_deleted(monkeypatch, owner_client):
-    monkeypatch.setattr(payload, "MAX_EVENT_NAMES", 2)
+    lower_limit(monkeypatch, "event names", 2)
     for name in ("a", "b", "c", "d", "a"):
         do(name, 1, 1)
     log = EventLog()

@@ -14,14 +14,13 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from tallyboard.models import ApiToken, Scope
+from tests.support.internals import lower_limit, open_site, settle
 from tests.support.plausible import export_zip, import_plausible
 from tests.support.traffic import at, record, report
 from visits.dimensions import LABELS
 from visits.hits import Hit, Origin, Sign, Software
 from visits.ingest.sender import Sender
 from visits.reports.export import HitExport
-from visits.store.fold import catch_up
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
@@ -42,7 +41,7 @@ def export(*arguments):
 def varied(configure, monkeypatch):
     """Three days, across a change of the clocks. Pieces are small, so that they cut visits."""
     configure(TIME_ZONE="Europe/Berlin", KEEP_DAYS={"events": None})
-    monkeypatch.setattr("visits.store.hit_rows._HITS_A_PIECE", 7)
+    lower_limit(monkeypatch, "hits exported at once", 7)
     rng = Random(1)
     for _ in range(400):
         who = {"user_id": rng.randrange(40)} if rng.random() < 0.3 else {"visitor": f"v{rng.randrange(300)}"}
@@ -140,7 +139,7 @@ def send(day, visits, signs=Sign.TRUSTED):
             for step in range(3)
         )
     sender.send(batch)
-    catch_up(Site.open())
+    settle()
 
 
 def test_suspected_visits_are_there_only_if_asked_for_and_are_marked():
@@ -152,7 +151,7 @@ def test_suspected_visits_are_there_only_if_asked_for_and_are_marked():
 
 def test_ten_times_the_rows_take_the_same_memory():
     def peak(days):
-        hits = HitExport(Site.open(), START.date(), START.date() + timedelta(days=days - 1))
+        hits = HitExport(open_site(), START.date(), START.date() + timedelta(days=days - 1))
         tracemalloc.start()
         try:
             assert sum(1 for _ in hits.rows()) == days * 4200

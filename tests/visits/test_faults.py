@@ -10,6 +10,7 @@ from tallyboard.conf import get_config
 from tallyboard.redis.connection import primaries
 from tests.support.forwarder import forwarder
 from tests.support.health import strict_status
+from tests.support.internals import site_keys
 from tests.support.keyspace import contents
 from tests.support.redis_servers import RedisServer, wait_until
 from tests.support.site_process import ROOT
@@ -21,11 +22,10 @@ from visits.ingest.redis_or_spool import RedisOrSpool
 from visits.ingest.sender import Sender
 from visits.ingest.spool import Spool, files_in, size_of
 from visits.ingest.writer import writer
-from visits.store.keys import SiteKeys
 from visits.tracking import flush, record_visit, track
 
 NOON = at("2025-03-01 12:00")
-KEYS = SiteKeys("default")
+KEYS = site_keys()
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_one_bad_hit_is_left_out_and_the_rest_of_its_batch_counts(is_down, redis
 
 
 def test_a_batch_that_fails_in_the_script_does_not_block_the_spool(redis, redis_down, redis_up, spool):
-    redis.set(SiteKeys("broken").meta, "not a hash")
+    redis.set(site_keys("broken").meta, "not a hash")
     redis_down()
     record(1, site="broken")
     record(2)
@@ -148,7 +148,7 @@ def test_a_batch_that_fails_in_the_script_does_not_block_the_spool(redis, redis_
     assert report().pageviews == 2
     [kept] = files_in(spool.set_aside_folder)
 
-    redis.delete(SiteKeys("broken").meta)
+    redis.delete(site_keys("broken").meta)
     kept.rename(spool.folder / kept.name)
     assert report(site="broken").pageviews == 1
 
@@ -200,10 +200,10 @@ def test_a_failure_that_no_check_foresaw_is_counted_and_logged(redis, caplog):
 
 
 def test_hits_wait_in_the_spool_while_the_site_is_in_a_newer_format(redis, spool):
-    redis.hset(SiteKeys("default").meta, "format", 99)
+    redis.hset(site_keys().meta, "format", 99)
     record(2)
     assert len(files_in(spool.folder)) == 1
-    redis.hset(SiteKeys("default").meta, "format", 1)
+    redis.hset(site_keys().meta, "format", 1)
     assert report().pageviews == 2
 
 

@@ -8,6 +8,8 @@ import time_machine
 
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.models import ApiToken
+from tests.support.commands import housekeeping
+from tests.support.internals import open_site
 from tests.support.pages import figures, notices
 from tests.support.people import day, do, ids, noon, stored_keys
 from visits.audience_rules import AudienceRule, Part
@@ -15,9 +17,6 @@ from visits.audiences import Audience
 from visits.models import ShareLink
 from visits.segments import Segment
 from visits.stats import save_filter, save_page_group
-from visits.store.fold import catch_up
-from visits.store.pruning import apply_retention
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 from visits.web.dependents import dependents
 
@@ -40,7 +39,7 @@ def _story():
 
 
 def save(name, *filters):
-    return AudienceRule(Site.open(), [Part(kind="active", filters=filters)]).save(name)
+    return AudienceRule(open_site(), [Part(kind="active", filters=filters)]).save(name)
 
 
 def link(response, text):
@@ -133,7 +132,7 @@ def test_what_a_filter_names_knows_its_dependents():
 @pytest.mark.parametrize("scope", ["traffic", "users"])
 def test_one_person_cannot_be_asked_about_without_the_permission(scope, client, staff_client):
     Segment("ana").update([4])
-    AudienceRule(Site.open(), [Part(kind="segment", name="ana")]).save("Ana")
+    AudienceRule(open_site(), [Part(kind="segment", name="ana")]).save("Ana")
     secret = ApiToken(name="token", scope=scope, target="default").issue()
     viewer = staff_client("visits.view_traffic", *["visits.view_users"] * (scope == "users"))
 
@@ -171,8 +170,7 @@ def test_one_person_cannot_be_asked_about_without_the_permission(scope, client, 
 )
 def test_users_whose_days_cannot_answer_are_unknown(lost, kind, text, configure, owner_client):
     configure(KEEP_DAYS={lost: 5})
-    catch_up(Site.open())
-    apply_retention(Site.open())
+    housekeeping()
     given = {"1-who": kind, "1-filter": text}
     page = owner_client.get(BUILDER, given)
     known = kind != "first_seen"
@@ -186,6 +184,6 @@ def test_visits_that_do_not_name_their_users_are_unknown(configure):
     record_visit(user_id=5, referrer=GITHUB)
     flush()
     for kind in ("active", "first_seen"):
-        rule = AudienceRule(Site.open(), [Part(kind=kind, period="today", filters=["source!=Bing"])])
+        rule = AudienceRule(open_site(), [Part(kind=kind, period="today", filters=["source!=Bing"])])
         assert len(rule.audience()) == 0
         assert "not known for 1 user " in rule.gaps()[0]

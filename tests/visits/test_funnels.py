@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallyboard.errors import InvalidInput, NotFound
+from tests.support.internals import lower_limit
 from tests.support.people import day, do, ids, noon
 from visits.funnels import Funnel
 from visits.tracking import flush, record_visit, track
@@ -79,7 +80,7 @@ def test_a_bad_funnel_is_refused(arguments):
 
 
 def test_a_funnel_over_too_many_events_is_refused(monkeypatch):
-    monkeypatch.setattr("visits.store.events.MAX_EVENTS_READ", 2)
+    lower_limit(monkeypatch, "events read", 2)
     do("signup", 1, 1, 2, 3)
     with pytest.raises(InvalidInput, match="would read 3 events"):
         reached(paying)

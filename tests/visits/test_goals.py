@@ -10,12 +10,12 @@ from django.core.management import call_command
 
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.models import ApiToken, Scope
+from tests.support.internals import open_site
 from tests.support.pages import figures, notices
 from tests.support.people import day, do, noon
 from visits.audience_rules import AudienceRule, Part
 from visits.models import ShareLink
 from visits.stats import Stats, save_filter
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit
 
 pytestmark = pytest.mark.django_db
@@ -90,7 +90,7 @@ def test_one_persons_payment_needs_the_permission_to_see_users(staff_client):
 
 
 def test_a_share_link_shows_no_money_and_takes_no_filter_about_people(client):
-    AudienceRule(Site.open(), [Part(kind="did", name="purchase", period="7d")]).save("Payers")
+    AudienceRule(open_site(), [Part(kind="did", name="purchase", period="7d")]).save("Payers")
     save_filter("Whales", "utm_campaign=whale")
     shared = f"/analytics/shared/{ShareLink(name='x').issue()}/"
     for page in ("", "tables/utm_campaign/", "tables/utm_campaign.csv"):
@@ -138,7 +138,7 @@ def test_the_flow_is_in_the_api_and_in_a_file(owner_client, client):
 
 
 def test_visits_that_name_no_user_are_not_silently_outside_an_audience(configure):
-    AudienceRule(Site.open(), [Part(kind="did", name="purchase", period="all")]).save("Payers")
+    AudienceRule(open_site(), [Part(kind="did", name="purchase", period="all")]).save("Payers")
     stats = Stats(day(1), day(9), filters="audience!=Payers")
     assert stats.report().notices == []
     configure(LINK_VISITS_TO_USERS=False)

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from tallyboard.errors import TallyboardError
 from tests.support.access_logs import COMMON, SAMPLES, caddy, line
+from tests.support.internals import open_site
 from tests.support.traffic import GOOGLEBOT, report, table
 from visits.ingest.access_logs.importer import LogImport
 from visits.ingest.sender import BATCH_SIZE
-from visits.store.sites import Site
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_plain_file_that_is_named_as_packed_is_read(tmp_path):
 
 def test_of_two_imports_of_one_log_at_once_only_one_counts(run_import):
     lines = [line(n) for n in range(10)]
-    with closing(LogImport(Site.open())) as overtaken:
+    with closing(LogImport(open_site())) as overtaken:
         overtaken.read("-", io.BytesIO("".join(lines).encode()))
         with pytest.raises(TallyboardError, match="Another import"):
             list(overtaken.count(advance=lambda: run_import(lines)))
@@ -195,7 +195,7 @@ def damaged_lines(draw):
 @settings(max_examples=150)
 @given(st.lists(damaged_lines(), max_size=20))
 def test_damaged_lines_are_counted_skipped_or_named_and_never_crash(lines):
-    with closing(LogImport(Site.open(), include_bots=True)) as logs:
+    with closing(LogImport(open_site(), include_bots=True)) as logs:
         logs.read("-", io.BytesIO(b"\n" + b"".join(lines)))
         (summary,) = logs.count()
     assert summary.read == summary.counted + summary.skipped.total() + summary.malformed

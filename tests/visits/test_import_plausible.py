@@ -7,13 +7,13 @@ import pytest
 from django.core.management import CommandError, call_command
 from redis import ConnectionError
 
+from tests.support.internals import fail_at, open_site, rows_in_sql
 from tests.support.keyspace import wipe
 from tests.support.plausible import TABLES, export_zip, import_plausible
 from tests.support.traffic import at, record
-from visits.models import Import, ImportedDay, ImportedList
-from visits.store.days import Days
-from visits.store.imported_days import imported_totals, summed_list
-from visits.store.sites import Site
+from visits.dimensions import LABELS
+from visits.models import Import
+from visits.stats import Stats
 from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
@@ -28,12 +28,17 @@ def export(tmp_path):
 
 
 def visits_by(dimension):
-    return {value: one.visits for value, one in summed_list(Site.open(), dimension, DAYS).rows.items()}
+    return {row[0]: row[1] for row in Stats(DAYS[0], DAYS[-1]).table(dimension).rows}
+
+
+def days_with_list(dimension):
+    return {day for day in DAYS if Stats(day, day).table(dimension).rows is not None}
 
 
 def stored():
-    lists = ImportedList.objects.values_list("day", "dimension", "data")
-    return imported_totals(Days(Site.open())), {(day, name): bytes(data) for day, name, data in lists}
+    """Return the figures of each imported day, and the rows of each of its lists."""
+    days = {day.date: day for day in Stats(DAYS[0], DAYS[-1]).report().days if day.imported}
+    return days, {(day, name): Stats(day, day).table(name).rows for day in days for name in LABELS}
 
 
 def test_values_are_spelt_as_those_of_counted_visits_are(export):
@@ -62,8 +67,8 @@ def test_the_oldest_format_is_read_and_its_missing_columns_give_no_lists(export)
     }
     assert "no file of entry_pages" in import_plausible(export(old, name="imported_{}.csv"))
     assert (visits_by("source"), visits_by("page")) == ({"Bing": 6}, {"/": 5})
-    assert summed_list(Site.open(), "referrer", DAYS).days == set()
-    assert summed_list(Site.open(), "utm_term", DAYS).days == {DAYS[0]}
+    assert days_with_list("referrer") == set()
+    assert days_with_list("utm_term") == {DAYS[0]}
 
 
 def test_importing_twice_changes_nothing_and_other_figures_are_named(export):
@@ -93,7 +98,7 @@ def test_an_import_can_be_tried_and_removed(export):
     with pytest.raises(CommandError, match=r"no import 999\. Its imports are: \d+ \(export.zip\)"):
         import_plausible("--remove", 999)
     assert "Removed 3 imported days" in import_plausible("--remove", number)
-    assert stored() == ({}, {})
+    assert (stored(), rows_in_sql()) == (({}, {}), 0)
 
 
 def resaved(text, separator=",", spell_day=str, spell_number=str, above=()):
@@ -179,13 +184,10 @@ def test_what_is_not_the_export_is_named(export, tmp_path):
 
 
 def test_a_failure_at_the_last_step_leaves_nothing(export, monkeypatch):
-    def fail(site):
-        raise ConnectionError
-
-    monkeypatch.setattr("visits.store.imported_days.note_imports", fail)
+    fail_at(monkeypatch, "the end of an import", ConnectionError)
     with pytest.raises(CommandError, match="Redis is not answering"):
         import_plausible(export())
-    assert not ImportedDay.objects.exists()
+    assert rows_in_sql() == 0
 
 
 def test_imports_survive_a_backup_and_an_emptied_redis_and_go_with_their_site(export, tmp_path, redis_server):
@@ -198,8 +200,8 @@ def test_imports_survive_a_backup_and_an_emptied_redis_and_go_with_their_site(ex
     redis_server.flush()
     call_command("housekeeping", stdout=StringIO())
     assert stored() == before
-    delete_site(Site.open())
-    assert (Import.objects.count(), ImportedList.objects.count()) == (0, 0)
+    delete_site(open_site())
+    assert rows_in_sql() == 0
 
 
 def preview(client, path):
@@ -225,7 +227,7 @@ def test_admin_imports_what_it_previewed_and_removes_it(owner_client, export):
     remove = f"{IMPORTS}remove/?id={Import.objects.get().pk}"
     assert "1,208" in owner_client.get(remove).text
     assert "Imported days: 2" in owner_client.post(remove, {"confirm": "yes"}, follow=True).text
-    assert stored() == ({}, {})
+    assert (stored(), rows_in_sql()) == (({}, {}), 0)
 
 
 def test_admin_names_the_cause_of_a_bad_file(owner_client, export):
@@ -236,15 +238,15 @@ def test_admin_names_the_cause_of_a_bad_file(owner_client, export):
 def test_a_list_is_unknown_for_the_days_that_a_file_cut_short_lacks(export):
     said = import_plausible(export(TABLES | {"pages": TABLES["pages"].partition("2024-03-02")[0]}))
     assert "The file of pages has no rows for 2 day(s) with traffic, from 2024-03-02" in said
-    assert summed_list(Site.open(), "page", DAYS).days == {DAYS[0]}
-    assert summed_list(Site.open(), "event", DAYS).days == set(DAYS)  # A day may well have no event.
+    assert days_with_list("page") == {DAYS[0]}
+    assert days_with_list("event") == set(DAYS)  # A day may well have no event.
 
 
 def test_a_file_says_nothing_of_the_days_outside_the_range_in_its_name(tmp_path):
     (tmp_path / "imported_visitors_20240301_20240303.csv").write_text(TABLES["visitors"])
     (tmp_path / "imported_custom_events_20240301_20240302.csv").write_text(TABLES["custom_events"])
     import_plausible(tmp_path)
-    assert summed_list(Site.open(), "event", DAYS).days == set(DAYS[:2])
+    assert days_with_list("event") == set(DAYS[:2])
 
 
 def test_clicks_on_ads_are_paid_as_they_are_when_counted(export):

@@ -9,6 +9,7 @@ from django.test import Client
 
 from tallyboard.models import ApiToken, Scope
 from tallyboard.periods import Period
+from tests.support.internals import open_site
 from tests.support.pages import chart, figures, notices
 from tests.support.plausible import export_zip, import_plausible
 from tests.support.traffic import at, record, report
@@ -18,7 +19,6 @@ from visits.audiences.retention import retention
 from visits.funnels import Funnel, Page
 from visits.notifications.report_message import report_mail
 from visits.stats import Stats, save_page_group
-from visits.store.sites import Site
 from visits.tracking import flush, track
 
 pytestmark = pytest.mark.django_db
@@ -101,7 +101,7 @@ def test_a_goal_and_the_flow_are_unknown_there(counted):
 
 
 def test_an_audience_says_that_it_leaves_them_out(counted):
-    rule = AudienceRule(Site.open(), [Part(kind="active", period="dates", first=FIRST, last=FOURTH)])
+    rule = AudienceRule(open_site(), [Part(kind="active", period="dates", first=FIRST, last=FOURTH)])
     assert "3 days of 1 Mar – 3 Mar 2024 were imported" in " ".join(rule.notices())
 
 
@@ -164,7 +164,7 @@ def test_a_site_with_only_imported_days_points_to_them_and_retention_leaves_them
 
 
 def test_the_first_weekly_mail_compares_with_them(counted):
-    text = report_mail(Site.open(), Period(FOURTH, "week"), at("2024-03-11 08:00").timestamp()).text
+    text = report_mail(open_site(), Period(FOURTH, "week"), at("2024-03-11 08:00").timestamp()).text
     assert "Source: Google" in text
     assert "↓ 1,010" in text
     assert "comparison has imported days" in text

@@ -7,7 +7,6 @@ from tests.support.access_logs import line
 from tests.support.traffic import FIREFOX, report, table
 from visits.hits import Sign
 from visits.ingest.access_logs import counting
-from visits.store.payload import encode
 
 HOME = "https://example.com/"
 
@@ -35,7 +34,7 @@ INNOCENT = [
 @pytest.fixture
 def signs(monkeypatch):
     """The pageviews that were sent, by their page and those of their signs that an import sets."""
-    sent = Counter()
+    sent, encode = Counter(), counting.encode
 
     def noting(batch, calendar):
         assert all(hit.signs & Sign.SERVER for hit in batch.hits)

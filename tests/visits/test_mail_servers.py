@@ -7,13 +7,13 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 from django.core.management import CommandError, call_command
 
+from tests.support.internals import open_site
 from tests.support.keyspace import contents
 from tests.support.mail_server import HANG_UP, mail_server
 from visits.audience_rules import AudienceRule, Part
 from visits.campaigns import Campaign
 from visits.models import SavedCampaign
 from visits.segments import Segment
-from visits.store.sites import Site
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data:DeprecationWarning")
 
@@ -26,7 +26,7 @@ def _campaign(django_user_model, monkeypatch):
     Segment("readers").update(
         [django_user_model.objects.create_user(one, f"{one}@example.com") for one in NAMES]
     )
-    audience = AudienceRule(Site.open(), [Part(kind="segment", name="readers")]).save("Readers")
+    audience = AudienceRule(open_site(), [Part(kind="segment", name="readers")]).save("Readers")
     SavedCampaign.objects.create(name="news", audience=audience, subject="News", body="Hello")
 
 

@@ -9,9 +9,9 @@ from django.urls import path
 from django.views.decorators.gzip import gzip_page
 
 from tests.support import host_urls
+from tests.support.commands import add_site
 from tests.support.traffic import FIREFOX, report, table
 from visits.events import EventLog
-from visits.store.hosts import add_site
 from visits.testing import Pageview, capture
 from visits.tracking import count_as_pageview, flush, record_visit, track
 

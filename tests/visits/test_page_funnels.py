@@ -11,12 +11,12 @@ from django.test import Client
 from tallyboard.errors import InvalidInput
 from tallyboard.models import ApiToken, Scope
 from tests.support.forms import press
+from tests.support.internals import lower_limit, open_site
 from tests.support.people import day, ids, noon
 from visits.audience_rules import AudienceRule, Part
 from visits.funnels import EventWith, Funnel, Page
 from visits.models import SavedFunnel
 from visits.segments import Segment
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
@@ -115,7 +115,7 @@ def test_in_one_instant_pages_keep_their_order_and_come_before_events():
 
 
 def test_too_many_pageviews_are_refused(shoppers, monkeypatch):
-    monkeypatch.setattr("visits.store.deeds.MAX_VIEWS_READ", 4)
+    lower_limit(monkeypatch, "pageviews read", 4)
     with pytest.raises(InvalidInput, match="more than 4 pageviews"):
         reached(PAYING)
 
@@ -196,6 +196,6 @@ def test_a_segment_does_not_reveal_its_members_pages(shoppers):
     PAYING.save("Paying")
     Segment("one").add(1)
     parts = [Part(kind="segment", name="one"), Part(kind="reached", name="Paying", period="all")]
-    assert ids(AudienceRule(Site.open(), parts).audience()) == [1]
+    assert ids(AudienceRule(open_site(), parts).audience()) == [1]
     with pytest.raises(InvalidInput, match="permission to see users"):
-        AudienceRule(Site.open(), parts, "totals").audience()
+        AudienceRule(open_site(), parts, "totals").audience()

@@ -12,7 +12,6 @@ from tests.support.health import warnings
 from tests.support.traffic import FIREFOX, report
 from visits.ingest.status import published
 from visits.ingest.writer import writer
-from visits.store import processes
 from visits.tracking import flush
 
 pytestmark = [pytest.mark.django_db, pytest.mark.urls("tests.support.host_urls")]
@@ -103,8 +102,8 @@ def test_health_says_what_to_set_when_browsers_share_addresses(
     assert advice in warning if advice else warning is None
 
 
-def test_the_status_of_a_process_that_is_not_yet_upgraded_is_read():
+def test_the_status_of_a_process_that_is_not_yet_upgraded_is_read(redis):
     record = writer.status()._replace(host="older")._asdict()
     del record["proxies"]
-    processes.publish("older:1", record)
+    redis.hset("tally:processes", "older:1", json.dumps(record))
     assert [status.proxies for status in published() if status.host == "older"] == [0]

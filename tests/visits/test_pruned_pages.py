@@ -6,6 +6,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from tests.support.commands import housekeeping
+from tests.support.internals import open_site, settle
 from tests.support.pages import chart, figures, notices
 from tests.support.traffic import at
 from visits.audience_rules import AudienceRule, Part
@@ -14,9 +16,6 @@ from visits.audiences.retention import retention
 from visits.funnels import Funnel, Page
 from visits.reports.pruned import pruned_days
 from visits.stats import Stats
-from visits.store.fold import catch_up
-from visits.store.pruning import apply_retention
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
@@ -33,14 +32,14 @@ def _two_days(time_machine):
             record_visit(user_id=user, when=at(f"{day} 09:00"), path="/docs")
             track("signup", user_id=user, when=at(f"{day} 09:01"))
     flush()
-    catch_up(Site.open())
+    settle()
 
 
 @pytest.fixture
 def prune(configure):
     def of_the_old_day(*kinds):
         configure(KEEP_DAYS=dict.fromkeys(kinds, 10))
-        apply_retention(Site.open())
+        housekeeping()
 
     return of_the_old_day
 
@@ -55,12 +54,12 @@ def test_the_days_that_lack_a_kind_stay_known_when_the_setting_is_taken_back(pru
     prune(kind)
     configure(KEEP_DAYS={})
     for asked in ("hours", "breakdowns", "users", "events"):
-        assert pruned_days(Site.open(), asked, date.min, date.max) == [OLD] * (asked == kind)
+        assert pruned_days(open_site(), asked, date.min, date.max) == [OLD] * (asked == kind)
 
 
 def test_a_deleted_day_lacks_everything(prune, get):
     prune("days")
-    assert pruned_days(Site.open(), "users", OLD, KEPT) == [OLD]
+    assert pruned_days(open_site(), "users", OLD, KEPT) == [OLD]
     day = get(f"day/?date={OLD}")
     assert (figures(day), "keeps nothing for 4 Jun 2025" in notices(day)) == ({}, True)
     assert figures(get(f"combine/?day={OLD}"))["Together"] == "–"
@@ -137,8 +136,8 @@ def test_who_did_an_event_is_unknown_without_the_days_users(prune, get):
 
 def test_an_audience_of_pruned_days_says_so_wherever_it_is_counted(prune, get):
     part = Part(kind="active", period="dates", first=OLD, last=OLD)
-    AudienceRule(Site.open(), [part]).save("Old")
-    AudienceRule(Site.open(), [Part(kind="everyone"), Part(join="minus", kind="saved", name="Old")]).save(
+    AudienceRule(open_site(), [part]).save("Old")
+    AudienceRule(open_site(), [Part(kind="everyone"), Part(join="minus", kind="saved", name="Old")]).save(
         "Others"
     )
     assert figures(get("audience/?saved=Old")) == {"Users in this audience": "2"}

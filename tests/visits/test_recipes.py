@@ -2,6 +2,7 @@ import pytest
 import time_machine
 
 from tallyboard.errors import InvalidInput, NotFound
+from tests.support.internals import open_site
 from tests.support.people import come, day, do, ids, noon
 from visits.audience_rules import AudienceRule
 from visits.audiences import Audience
@@ -9,13 +10,12 @@ from visits.audiences.overlap import regions
 from visits.campaigns import Campaign
 from visits.funnels import Funnel
 from visits.segments import Segment
-from visits.store.sites import Site
 
 pytestmark = pytest.mark.django_db
 
 
 def rule(*parts):
-    return AudienceRule.parse(Site.open(), list(parts))
+    return AudienceRule.parse(open_site(), list(parts))
 
 
 def test_a_saved_audience_keeps_its_dates_relative():

@@ -4,12 +4,12 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from tests.support.internals import open_site, site_keys
 from tests.support.redis_servers import RedisServer, wait_until
 from tests.support.traffic import report, table
 from visits.audiences import Audience
 from visits.events import EventLog
 from visits.ingest import writer as writer_module
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
 from visits.upkeep import periodic
 
@@ -56,7 +56,7 @@ def test_a_merged_day_outlives_its_hours(configure, redis):
     fill()
     assert tidy() == "default: days pruned: 1\n"
     assert tidy() == "default: nothing to delete\n"
-    keys = Site.open().keys
+    keys = site_keys()
     assert [redis.exists(keys.visitors(ago(days).date(), 5)) for days in (11, 10)] == [0, 1]
     old = report(one_day(11) + "&interval=hour")
     assert (old.visitors, old.series[5].visitors, old.series[5].pageviews) == (2, None, 2)
@@ -114,7 +114,7 @@ def test_a_damaged_site_does_not_keep_the_others_from_their_turn(configure, redi
     configure(KEEP_DAYS={"days": 10})
     fill("a")
     fill("b")
-    redis.set(Site.open("a").keys.pending_days, "not a set")
+    redis.set(site_keys("a").pending_days, "not a set")
     periodic.run_if_due()
     assert (report(site="b").pageviews, "passed over the site a" in caplog.text) == (3, True)
 
@@ -131,6 +131,6 @@ def test_a_writer_applies_retention_by_itself_even_when_redis_is_full(configure,
         configure(KEEP_DAYS={"days": 10})
         writer_module.writer.reset()
         writer_module.writer.start()
-        wait_until(lambda: len(Site.open().recorded_days()) == 1, "the old day to go")
+        wait_until(lambda: len(open_site().recorded_days()) == 1, "the old day to go")
         writer_module.writer.reset()
         assert report().pageviews == 3

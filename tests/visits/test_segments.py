@@ -4,11 +4,11 @@ import pytest
 import time_machine
 
 from tallyboard.errors import InvalidInput
+from tests.support.internals import sites
 from tests.support.member_files import read_members
 from tests.support.people import come, day, ids, noon, stored_keys
 from visits.audiences import Audience
 from visits.segments import Segment
-from visits.store.sites import site_names
 
 trial = Segment("trial")
 
@@ -69,7 +69,7 @@ def test_a_mistake_writes_nothing(mistake):
 def test_sites_keep_their_segments_apart_and_deleting_one_leaves_no_key():
     other = Segment("trial", site="shop")
     other.add(1, expires=timedelta(days=1))
-    assert (1 in trial, trial.exists(), "shop" in site_names()) == (False, False, True)
+    assert (1 in trial, trial.exists(), "shop" in sites()) == (False, False, True)
     other.delete()
     assert stored_keys("*segments*") == []
 

@@ -6,11 +6,11 @@ from django.core import mail
 from django.core.mail.backends.locmem import EmailBackend
 from django.core.management import CommandError, call_command
 
+from tests.support.internals import make_synthetic, open_site
 from visits.audience_rules import AudienceRule, Part
 from visits.campaigns import Campaign
 from visits.models import SavedCampaign
 from visits.segments import Segment
-from visits.store.sites import SYNTHETIC, Site
 
 news = Campaign("news")
 
@@ -20,7 +20,7 @@ def people(django_user_model):
     names = ["ana", "bo", "cy", "di", "ed"]
     made = {name: django_user_model.objects.create_user(name, f"{name}@example.com") for name in names}
     Segment("readers").update(made.values())
-    audience = AudienceRule(Site.open(), [Part(kind="segment", name="readers")]).save("Readers")
+    audience = AudienceRule(open_site(), [Part(kind="segment", name="readers")]).save("Readers")
     SavedCampaign.objects.create(
         name="news", audience=audience, subject="For $name", body="Save $5, $username"
     )
@@ -141,8 +141,8 @@ def test_a_mistake_in_the_campaign_sends_nothing(people, change, cause):
     assert mailed() == []
 
 
-def test_synthetic_users_are_never_taken_for_real_accounts(people, redis):
-    redis.hset(Site.open().keys.meta, SYNTHETIC, "2025-01-01")
+def test_synthetic_users_are_never_taken_for_real_accounts(people):
+    make_synthetic()
     assert "are synthetic" in send()
     assert "Would send: 0" in send("--dry-run")
     assert mailed() == []

@@ -6,10 +6,10 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
+from tests.support.internals import open_site
 from tests.support.traffic import FIREFOX, report, table
 from visits.ingest.writer import writer
 from visits.reports.live import live_report
-from visits.store.sites import Site
 from visits.tracking import flush
 
 pytestmark = [pytest.mark.django_db, pytest.mark.urls("tests.support.host_urls")]
@@ -93,7 +93,7 @@ def test_signing_in_continues_the_visit_and_keeps_its_source(browser):
     counted = report()
     assert (counted.visits, counted.visitors, counted.users, counted.pageviews) == (1, 1, 1, 2)
     assert table("source", "event=signup") == {"DuckDuckGo": 1}
-    assert live_report(Site.open()).online == 1
+    assert live_report(open_site()).online == 1
 
 
 def test_two_users_of_one_browser_have_a_visit_each(browser, owner, django_user_model):

@@ -10,12 +10,12 @@ from playwright.sync_api import expect
 
 from tests.analytics_site.test_access import routes
 from tests.support.browser import serious_findings
+from tests.support.commands import add_site
 from tests.support.forms import form_with, press, said, text_of
+from tests.support.internals import open_site, sites
 from tests.support.pages import notices
 from tests.support.traffic import FIREFOX, GOOGLEBOT, at, record
 from visits.models import ShareLink
-from visits.store.hosts import add_site, hosts_by_site, hosts_of
-from visits.store.sites import Site, site_names
 from visits.tracking import flush, track
 
 pytestmark = pytest.mark.django_db
@@ -59,7 +59,7 @@ def test_a_refused_form_says_why_and_keeps_what_was_typed(owner_client, typed, c
     assert (page.status_code, kept["name"], kept["hosts"]) == (400, typed["name"], typed["hosts"])
     assert cause in text_of(page)
     assert "<b>" not in page.text
-    assert (site_names(), history()) == (["default", "shop"], [])
+    assert (list(sites()), history()) == (["default", "shop"], [])
 
 
 def test_the_form_gives_hosts_to_a_site_that_exists_and_leaves_its_zone(owner_client):
@@ -77,7 +77,7 @@ def test_hosts_and_zone_are_changed_and_only_a_change_is_logged(owner_client):
         (CHANGE, "Changed the site shop. Host names: c.example. Time zone: Asia/Tokyo."),
         (CHANGE, "Changed the site shop. Host names: none. Time zone: Asia/Tokyo."),
     ]
-    assert (hosts_by_site(), "this site has none" in notices(owner_client.get(SHOP))) == ({}, True)
+    assert (any(sites().values()), "this site has none" in notices(owner_client.get(SHOP))) == (False, True)
 
 
 def test_an_old_tab_undoes_no_host_and_cannot_move_a_site_that_has_data_by_now(owner_client):
@@ -87,7 +87,7 @@ def test_an_old_tab_undoes_no_host_and_cannot_move_a_site_that_has_data_by_now(o
     record(1, site="shop")
     page = press(old, "Save site", hosts="mine.example", time_zone="Asia/Tokyo")
     assert "has data, so it stays in UTC" in said(page)
-    assert hosts_of("shop") == ("mine.example", "theirs.example")
+    assert sites()["shop"] == ("mine.example", "theirs.example")
     assert "time_zone" not in form_with(owner_client.get(EDIT), "Save site").fields
 
 
@@ -179,7 +179,7 @@ def test_a_site_without_data_answers_on_every_page_as_the_site_of_the_settings_d
     for page in ("health", "storage"):
         text = owner_client.get(f"/admin/tallyboard/{page}/").text
         assert ("Site shop" in text, "first counted" in text) == (True, False)
-    assert not Site.open("shop").has_data()
+    assert not open_site("shop").has_data()
 
 
 def test_a_new_site_turns_green_by_itself(owner_page):

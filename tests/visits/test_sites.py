@@ -1,30 +1,27 @@
-"""Adding a site and changing its hosts, by the command and in the store."""
+"""Adding a site and changing its hosts, by the command and by the form."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from io import StringIO
 from threading import Barrier
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tallyboard import vanishing
-from tallyboard.errors import InvalidInput, NotFound
+from tallyboard.errors import InvalidInput
+from tests.support.commands import add_site, run
+from tests.support.forms import press
+from tests.support.internals import open_site, sites
 from tests.support.keyspace import contents
-from tests.support.traffic import at, record
+from tests.support.traffic import at, record, report
 from visits.host_lists import MAX_HOSTS, parse_hosts
 from visits.host_names import bare_host
-from visits.store.hosts import add_site, change_site, hosts_by_site, hosts_of
-from visits.store.sites import Site, site_names
+from visits.stats import Stats
 from visits.upkeep.deletion import delete_site
 
-
-def run(command, *words):
-    out = StringIO()
-    call_command(command, *words, stdout=out, stderr=out)
-    return out.getvalue()
+EDIT = "/analytics/site/edit/?site=shop"
 
 
 def test_the_command_takes_hosts_after_one_option_or_several():
@@ -33,7 +30,7 @@ def test_the_command_takes_hosts_after_one_option_or_several():
         "Added the site shop. Host names: a.example, b.example, xn--bcher-kva.example. "
         "Time zone: Asia/Tokyo.\n"
     )
-    assert hosts_by_site() == {"shop": ("a.example", "b.example", "xn--bcher-kva.example")}
+    assert sites() == {"default": (), "shop": ("a.example", "b.example", "xn--bcher-kva.example")}
 
 
 @pytest.mark.parametrize(
@@ -96,38 +93,38 @@ def test_any_text_is_refused_or_gives_hosts_that_a_request_can_match(typed):
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(name, hosts, zone, cause):
     add_site("shop", ["shop.example"])
-    before = contents("tally:*")
-    with pytest.raises(InvalidInput, match=re.escape(cause)):
-        add_site(name, hosts, zone)
-    assert contents("tally:*") == before
+    before = contents("tally:*"), sites()
+    with pytest.raises(CommandError, match=re.escape(cause)):
+        add_site(name, [hosts] if isinstance(hosts, str) else hosts, zone)
+    assert (contents("tally:*"), sites()) == before
 
 
 def test_a_site_that_exists_gains_hosts_and_keeps_its_zone():
     add_site("shop", ["a.example"], "Asia/Tokyo")
-    assert add_site("shop", ["b.example"]).summary == (
-        "Changed the site shop. Host names: a.example, b.example. Time zone: Asia/Tokyo."
+    assert add_site("shop", ["b.example"]) == (
+        "Changed the site shop. Host names: a.example, b.example. Time zone: Asia/Tokyo.\n"
     )
-    assert add_site("shop", ["www.a.example"]).summary.startswith("The site shop is unchanged.")
+    assert add_site("shop", ["www.a.example"]).startswith("The site shop is unchanged.")
 
 
 def test_the_site_of_the_settings_gets_hosts_and_still_follows_their_zone(configure):
     add_site("default", ["a.example"])
     configure(TIME_ZONE="Asia/Tokyo")
-    assert (hosts_of("default"), Site.open().calendar.zone.key) == (("a.example",), "Asia/Tokyo")
+    assert (sites()["default"], report().time_zone) == (("a.example",), "Asia/Tokyo")
 
 
 def test_days_begin_in_the_chosen_zone_and_nothing_warns_of_it():
     add_site("shop", ["a.example"], "Asia/Tokyo")
     record(1, site="shop", when=at("2025-06-01 20:00"))
-    site = Site.open("shop")
-    assert ([str(day) for day in site.recorded_days()], site.zone_notice()) == (["2025-06-02"], None)
+    counted = report(site="shop")
+    assert ([str(day.date) for day in counted.days if day.visits], counted.notices) == (["2025-06-02"], [])
 
 
 def test_a_site_with_data_keeps_its_zone_and_says_so():
     record(1, site="shop")
     said = run("add_site", "shop", "--host", "a.example", "--time-zone", "Asia/Tokyo")
     assert "has data, so it stays in UTC" in said
-    assert (hosts_of("shop"), Site.open("shop").calendar.zone.key) == (("a.example",), "UTC")
+    assert (sites()["shop"], report(site="shop").time_zone) == (("a.example",), "UTC")
 
 
 def at_once(work, count=8):
@@ -138,7 +135,7 @@ def at_once(work, count=8):
         barrier.wait()
         try:
             return work(number)
-        except InvalidInput as error:
+        except CommandError as error:
             return error
 
     with ThreadPoolExecutor(count) as pool:
@@ -147,20 +144,21 @@ def at_once(work, count=8):
 
 def test_of_several_people_at_once_one_gets_a_host():
     outcomes = at_once(lambda number: add_site(f"site{number}", ["a.example"]))
-    assert sum(isinstance(one, InvalidInput) for one in outcomes) == 7
-    assert (len(hosts_by_site()), len(site_names())) == (1, 2)
+    assert sum(isinstance(one, CommandError) for one in outcomes) == 7
+    assert (sum(map(bool, sites().values())), len(sites())) == (1, 2)
 
 
 def test_several_people_at_once_lose_no_host():
     outcomes = at_once(lambda number: add_site("shop", [f"{number}.example"]))
-    assert (sum(one.is_new for one in outcomes), len(hosts_of("shop"))) == (1, 8)
+    assert (sum(one.startswith("Added") for one in outcomes), len(sites()["shop"])) == (1, 8)
 
 
-def test_a_change_keeps_what_others_did_since_the_hosts_were_seen():
-    seen = add_site("shop", "a.example b.example c.example").hosts
-    change_site("shop", "a.example b.example theirs.example", None, seen=seen)
-    change_site("shop", "b.example c.example mine.example", None, seen=seen)
-    assert hosts_of("shop") == ("b.example", "mine.example", "theirs.example")
+def test_a_change_keeps_what_others_did_since_the_hosts_were_seen(owner_client):
+    add_site("shop", ["a.example b.example c.example"])
+    theirs, mine = owner_client.get(EDIT), owner_client.get(EDIT)
+    press(theirs, "Save site", hosts="a.example b.example theirs.example")
+    press(mine, "Save site", hosts="b.example c.example mine.example")
+    assert sites()["shop"] == ("b.example", "mine.example", "theirs.example")
 
 
 def test_the_command_explains_an_outage(redis_down):
@@ -169,13 +167,13 @@ def test_the_command_explains_an_outage(redis_down):
         run("add_site", "shop", "--host", "a.example")
 
 
-@pytest.mark.django_db
-def test_deleting_a_site_frees_its_hosts_and_an_old_form_does_not_bring_it_back():
-    delete_site(add_site("shop", ["a.example"]).site)
-    with pytest.raises(NotFound):
-        change_site("shop", ["b.example"], None, seen=[])
+def test_deleting_a_site_frees_its_hosts_and_an_old_form_does_not_bring_it_back(owner_client):
+    add_site("shop", ["a.example"])
+    old_form = owner_client.get(EDIT)
+    delete_site(open_site("shop"))
+    assert press(old_form, "Save site", hosts="b.example").status_code == 404
     add_site("blog", ["a.example"])
-    assert (hosts_by_site(), contents("tally:{shop}:*")) == ({"blog": ("a.example",)}, {})
+    assert (sites(), contents("tally:{shop}:*")) == ({"blog": ("a.example",), "default": ()}, {})
 
 
 @pytest.mark.django_db
@@ -183,10 +181,10 @@ def test_a_site_without_data_outlasts_housekeeping_and_a_restore(tmp_path):
     add_site("shop", ["a.example"], "Asia/Tokyo")
     assert "shop: nothing to delete" in run("housekeeping")
     run("backup", tmp_path / "backup")
-    delete_site(Site.open("shop"))
+    delete_site(open_site("shop"))
     add_site("blog", ["a.example"])
     assert not vanishing.watch()
     run("restore", tmp_path / "backup", "--overwrite")
-    site = Site.existing("shop")
-    assert hosts_by_site() == {"shop": ("a.example",)}
-    assert (site.calendar.zone.key, site.zone_notice()) == ("Asia/Tokyo", None)
+    counted = Stats(site="shop").report()
+    assert sites() == {"default": (), "shop": ("a.example",)}
+    assert (counted.time_zone, counted.notices) == ("Asia/Tokyo", [])

@@ -9,11 +9,10 @@ from django.test import Client
 from mmdb_writer import MMDBWriter
 from netaddr import IPSet
 
+from tests.support.commands import housekeeping
 from tests.support.traffic import FIREFOX, report, table, traffic
 from visits.reports.tables import build_table
-from visits.store.sites import Site
 from visits.tracking import record_visit
-from visits.upkeep.archiving import archive_days
 
 pytestmark = [pytest.mark.django_db, pytest.mark.urls("tests.support.host_urls")]
 
@@ -107,7 +106,7 @@ def test_one_switch_shows_them_everywhere_also_once_archived(owner, owner_client
     record_visit(user_id=owner.pk, path="/page/")
     assert report().visits == 2
     time_machine.move_to("2025-04-05 12:00Z")
-    archive_days(Site.open())
+    housekeeping()
     owner_client.force_login(owner)
 
     march = "period=&from=2025-03-01&to=2025-03-31"
