@@ -36,9 +36,9 @@ class Command(TallyboardCommand):
     def handle(self, **options: Any) -> None:
         site = Site.existing(options["site"]).name
         name = Campaign(options["campaign"]).name
-        saved = SavedCampaign.objects.filter(site=site, name=name).first() or SavedCampaign(
-            site=site, name=name
-        )
+        # MySQL and MariaDB also find a name that differs in its letter case.
+        found = (one for one in SavedCampaign.objects.filter(site=site, name=name) if one.name == name)
+        saved = next(found, None) or SavedCampaign(site=site, name=name)
         saved.subject, saved.body = options["subject"] or saved.subject, options["body"] or saved.body
         audience = options["audience"] or (saved.audience and saved.audience.name)
         if not (audience or saved.pk):
