@@ -16,10 +16,11 @@ from leaderboard.ranking import open_store
 from leaderboard.seasons import ending
 from leaderboard.store import claims, keys, whole_board
 from leaderboard.store.memory import memory_by_kind
+from leaderboard.upgrades import boards as upgrades
 from tallyboard import aware
 from tallyboard.app_data import AppData, Finding, KeyGroup, Level, Person, Role, Usage
 from tallyboard.databases import database_of
-from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError
+from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError, unless_writes_are_refused
 
 logger = logging.getLogger("tallyboard")
 
@@ -56,6 +57,8 @@ class BoardsData(AppData):
                 for season in ending.end_seasons(store, is_asked_for):
                     yield f"Board {row.slug}: ended the season {season.name!r}."
                 store.catch_up()
+                if upgrades.finish(store) if is_asked_for else upgrades.take_turn(store):
+                    yield f"Board {row.slug}: upgraded from an earlier release."
             except REDIS_ERRORS:
                 raise
             except Exception as error:  # A receiver may raise anything.
@@ -63,6 +66,13 @@ class BoardsData(AppData):
                 failures.append(f"Board {row.slug}: {error or type(error).__name__}")
         if failures:
             raise TallyboardError(" ".join(failures))
+
+    def before_backup(self) -> None:
+        """Finish any upgrade, because a backup could miss results that moved while it copied the keys."""
+        for row in Board.objects.using(database_of(Board)):
+            # A board that cannot be used is not being upgraded either, and is copied as it is.
+            with suppress(TallyboardError), unless_writes_are_refused():
+                upgrades.finish(open_store(row))
 
     def models_behind_keys(self) -> list[type[Model]]:
         return [Season, FinalStanding]

@@ -24,9 +24,9 @@ from leaderboard.reads.selection import Selection
 from leaderboard.rules import ALL_TIME, Rules
 from leaderboard.scores import ScoreInput
 from leaderboard.seasons import ending
-from leaderboard.store import whole_board
 from leaderboard.store.runner import DESCRIBE, Store
 from leaderboard.submitting import Result, Submitter, Summary, submit_plain
+from leaderboard.upgrades import boards as upgrades
 from tallyboard.databases import atomic
 from tallyboard.errors import InvalidInput, TallyboardError
 
@@ -107,7 +107,7 @@ class Leaderboard(OwnScoreCalls, ResultCalls, SeasonCalls, TeamCalls):
         if self.board.unfinished_seasons():
             with suppress(TallyboardError):  # Clearing is also the way out for a board that cannot be read.
                 ending.freeze_due(self._store)
-        whole_board.clear(self._store.slug)
+        upgrades.clear(self._store.slug)
         self.held_scores().delete()
 
     def delete(self) -> None:
@@ -133,7 +133,7 @@ class Leaderboard(OwnScoreCalls, ResultCalls, SeasonCalls, TeamCalls):
 
 
 def open_store(board: Board) -> Store:
-    return Store(board.slug, Rules(board), lambda: Rules(Board.named(board.slug)))
+    return Store(board.slug, Rules(board), lambda: Rules(Board.named(board.slug)), upgrades.make_ready)
 
 
 def new_board(slug: str, **rules: Any) -> Board:

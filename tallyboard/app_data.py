@@ -135,6 +135,9 @@ class AppData:
     def group_of(self, key: str) -> KeyGroup | None:
         return None
 
+    def before_backup(self) -> None:
+        """Finish work that must not go on while a backup is made."""
+
     def backup_notes(self) -> dict[str, str]:
         return {}
 

@@ -22,7 +22,7 @@ class Format(NamedTuple):
 
 
 SITE = Format("site", 2)
-BOARD = Format("board", 2)
+BOARD = Format("board", 3)
 JOURNAL = Format("journal", 2)
 SPOOL = Format("spool", 1)
 BACKUP = Format("backup", 2)

@@ -18,7 +18,7 @@ from leaderboard.store.records import (
     VOID_CORRECTION,
     Record,
     decode_records,
-    decode_score,
+    decode_scores,
     encode_score,
     totals_by_time,
 )
@@ -111,8 +111,6 @@ class ResultCalls(BoardCalls):
         def amended(rules: Rules, record: Record) -> Record:
             if record.is_correction:
                 raise InvalidInput("That is a correction. Void it, or correct the score again.")
-            if record.position is None and details:
-                raise InvalidInput("That result is from before results had details, and cannot be given any.")
             value, first = (
                 rules.scale.value(score),
                 record.value if record.original is None else record.original,
@@ -132,16 +130,14 @@ class ResultCalls(BoardCalls):
         """Take one result back, as if it had never come. Returns the periods whose score changed."""
 
         def voided(rules: Rules, record: Record) -> Record:
-            if record.is_correction and record.position is None:
-                raise out_of_reach("it lacks the score that this correction replaced")
             return replace(record, state=VOID_CORRECTION if record.is_correction else VOID)
 
         return self._revise(player, result, voided)
 
     def _records(self, player: PlayerId) -> list[Record]:
         id_ = player_id(player)
-        reply = self._store.ask(DESCRIBE, "results", player=id_, term=search_term(id_)) or [[], []]
-        return sorted(decode_records(self.rules, *reply), key=lambda one: one.milliseconds)
+        reply = self._store.ask(DESCRIBE, "results", player=id_, term=search_term(id_)) or []
+        return sorted(decode_records(self.rules, reply), key=lambda one: one.milliseconds)
 
     def _revise(
         self, player: PlayerId, result: str | int, change: Callable[[Rules, Record], Record]
@@ -159,18 +155,17 @@ class ResultCalls(BoardCalls):
         reply = self._store.run(DESCRIBE, rules, {"action": "results", "with_scores": True, **request})
         if reply is None:
             raise NotFound(f"There is no player {player!r}.")
-        listed, items, version, stored, parts, live, first_day, gap = reply
-        records = decode_records(rules, listed, items)
+        listed, version, stored, parts, live, first_day, gap = reply
+        records = decode_records(rules, listed)
         target = next((one for one in records if one.id == result), None)
         if target is None:
             raise NotFound(
                 f"{player!r} has no result {result[:40]!r}, or the history no longer reaches it: "
                 f"it keeps the last {rules.board.history_length:,}. Nothing was changed."
             )
-        if gap and (gap == b"open" or target.position is None or target.number <= int(gap)):
+        if gap and (gap == b"open" or target.number <= int(gap)):
             raise out_of_reach("it was switched off after that result")
-        scores = {period.decode(): decode_score(*score) for period, score in stored}
-        scores |= {f"{PART}{day}": decode_score(*score) for day, *score in parts}
+        scores = decode_scores(stored, parts)
         replay, open_periods = Replay(rules, records, change(rules, target)), set(map(bytes.decode, live))
         changes = {}
         for period in replay.periods():
@@ -185,8 +180,7 @@ class ResultCalls(BoardCalls):
             "revise",
             player,
             version=version.decode(),
-            records=[[one.position, one.as_list(rules)] for one in revised if one.position is not None],
-            items={one.id: one.as_item() for one in revised if one.position is None},
+            records=[[one.position, one.as_list(rules)] for one in revised],
             parts={
                 period[len(PART) :]: score for period, score in changes.items() if period.startswith(PART)
             },

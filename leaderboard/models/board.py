@@ -12,6 +12,7 @@ from leaderboard.players import clean_text
 from leaderboard.rules import layout_of
 from leaderboard.scores import MAX_DECIMALS
 from leaderboard.store import whole_board
+from leaderboard.upgrades import boards as upgrades
 from tallyboard import aware
 from tallyboard.conf import get_config
 from tallyboard.databases import after_commit, atomic, database_of
@@ -185,7 +186,7 @@ class Board(BoardOptions):
     @classmethod
     def _clear_unless_made_again(cls, slug: str) -> None:
         if not cls._current().filter(slug=slug).exists():
-            whole_board.clear(slug)
+            upgrades.clear(slug)
 
     def _seasons(self) -> models.QuerySet["Season"]:
         return self.seasons.using(database_of(Board))
@@ -195,8 +196,8 @@ class Board(BoardOptions):
             raise ValidationError("A board's slug cannot be changed.")
         if not _SLUG.fullmatch(self.slug):
             return
-        if not self._current().filter(slug=self.slug).exists():
-            whole_board.clear_if_deleted(self.slug)  # A new board must not inherit a deleted one's scores.
+        if not self._current().filter(slug=self.slug).exists() and whole_board.is_marked_deleted(self.slug):
+            upgrades.clear(self.slug)  # A new board must not inherit a deleted one's scores.
         layout, cure = whole_board.layout(self.slug), "Clear the board first, or make a new one."
         if not layout and self.pk and self._seasons().filter(frozen_at__isnull=False).exists():
             layout, cure = (

@@ -1,1 +1,1 @@
-"""The only code that spells a key or holds Lua."""
+"""The only code that spells a key or holds Lua, apart from what `upgrades` knows of earlier formats."""

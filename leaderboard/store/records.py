@@ -1,8 +1,9 @@
 """A player's results as they are stored.
 
-In Redis a record is [number, milliseconds, value, total, steps, second, details, original, state], where
-the last four may be missing. `steps` lists in turn each period that the result went into, and the score that
-it replaced there. A period is a name, or a number for one that follows from the time.
+In Redis a record is [number, milliseconds, value, total, steps, second, details, original, state, id], where
+the last five may be missing. The id is otherwise the number. `steps` lists in turn each period that the
+result went into, and the score that it replaced there. A period is a name, or a number for one that follows
+from the time.
 
 Most have the short form [number, seconds, milliseconds left over, value, total, digits, *replaced values].
 `digits` has one in base 4 for each numbered period, the first lowest: the result did not go into it (0), was
@@ -14,13 +15,14 @@ from datetime import date
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import orjson
-
 from leaderboard.rules import ALL_TIME, UNIT_CODES, Rules
 from tallyboard.periods import Period
 
 VOID, CORRECTION, VOID_CORRECTION = "void", "correction", "void correction"
 PART = "part:"  # And a day's ordinal: that day's share of the rolling ranking.
+
+# This stamp marks a replaced score that is not known. Where the best counts, it was no better than the value.
+UNKNOWN = "unknown"
 
 _SAME_DETAILS = 0
 
@@ -45,7 +47,7 @@ class Record:
     details: str | None = None
     original: int | None = None  # The value before it was amended, or the one that a correction replaced.
     state: str = ""
-    position: int | None = None  # In the list. None in format 1, which has no steps either.
+    position: int = 0  # In the list, which is in the order of arrival.
     steps: dict[str, StoredScore | None] = field(default_factory=dict)
 
     @property
@@ -71,20 +73,19 @@ class Record:
             is_bare = before and not (before.stamp or before.details)
             kept = "" if before is UNCHANGED else before.value if before and is_bare else encode_score(before)
             steps += codes.get(period, period), kept
-        rest = (self.total, steps, self.second, self.details, self.original, self.state or None)
-        return [self.number, self.milliseconds, self.value, *(False if one is None else one for one in rest)]
-
-    def as_item(self) -> list[str]:
-        """The fields of an item of format 1."""
-        fields = {"value": self.value, "total": self.total, "original": self.original, "state": self.state}
-        return [text for name, one in fields.items() for text in (name, orjson.dumps(one).decode())]
+        own_id = None if self.id == str(self.number) else self.id
+        rest = [self.second, self.details, self.original, self.state or None, own_id]
+        while rest and rest[-1] is None:
+            rest.pop()
+        stored = (self.number, self.milliseconds, self.value, self.total, steps, *rest)
+        return [False if one is None else one for one in stored]
 
 
 def totals_by_time(operator: str, records: list[Record]) -> list[int]:
     """The all-time value after each of these, which are in order of time, had they also arrived so."""
-    if not records or all(one.number < later.number for one, later in pairwise(records)):
+    if not records or all(one.position < later.position for one, later in pairwise(records)):
         return [one.total or 0 for one in records]
-    first, totals = min(records, key=lambda one: one.number), list[int]()
+    first, totals = min(records, key=lambda one: one.position), list[int]()
     for one in records:
         # What the history has lost is taken to come just before the first that it kept.
         value, before = (one.total or 0) if one is first else one.value, totals[-1] if totals else None
@@ -104,20 +105,22 @@ def decode_score(value: int, stamp: bytes, details: bytes | None = None) -> Stor
     return StoredScore(value, stamp.decode(), details.decode() if details else None)
 
 
-def decode_records(rules: Rules, listed: list[Any], items: list[Any]) -> list[Record]:
-    """In the order of arrival."""
-    earlier = sorted(
-        (_decode_item(id_.decode(), fields) for id_, fields in items), key=lambda one: one.number
-    )
-    return earlier + [_decode_record(rules, position, one) for position, one in enumerate(listed)]
+def decode_scores(scores: list[Any], parts: list[Any]) -> dict[str, StoredScore]:
+    """Return a player's scores by period, with each day's part of the rolling ranking."""
+    by_period = {period.decode(): decode_score(*score) for period, score in scores}
+    return by_period | {f"{PART}{day}": decode_score(*score) for day, *score in parts}
+
+
+def decode_records(rules: Rules, listed: list[Any]) -> list[Record]:
+    """Return the records in the order of their arrival."""
+    return [_decode_record(rules, position, one) for position, one in enumerate(listed)]
 
 
 def _decode_record(rules: Rules, position: int, stored: list[Any]) -> Record:
-    stored = stored if isinstance(stored[4], list) else _lengthened(*stored)
-    number, milliseconds, value, total, steps, second, details, original, state = [*stored, *[None] * 4][:9]
-    record = Record(
-        str(number), number, milliseconds, value, total, second, details and details.decode(), original
-    )
+    stored = [*(stored if isinstance(stored[4], list) else _lengthened(*stored)), *[None] * 5]
+    number, milliseconds, value, total, steps, second, details, original, state, own_id = stored[:10]
+    id_ = own_id.decode() if own_id else str(number)
+    record = Record(id_, number, milliseconds, value, total, second, details and details.decode(), original)
     record.state, record.position = (state or b"").decode(), position
     periods, last_details = record.periods_by_code(rules), None
     for period, before in zip(steps[::2], steps[1::2], strict=True):
@@ -140,11 +143,3 @@ def _lengthened(
         if digit:
             steps += period, None if digit == 1 else b"" if digit == 2 else next(values)
     return [number, 1000 * seconds + rest, value, total, steps]
-
-
-def _decode_item(item_id: str, fields: list[bytes | None]) -> Record:
-    value, total, original, state = (orjson.loads(text or b"null") for text in fields)
-    milliseconds, number = map(int, item_id.split("-"))
-    if value is None:
-        value, state = total, CORRECTION
-    return Record(item_id, number, milliseconds, value, total, original=original, state=state or "")

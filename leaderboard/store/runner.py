@@ -30,6 +30,8 @@ logger = logging.getLogger("tallyboard")
 
 T = TypeVar("T")
 BoardScript = Script  # One of those below.
+# It upgrades the "players" or "indexes" that a request needs, and returns what to add to the request.
+Upgrade = Callable[["Store", str, dict[str, Any]], dict[str, Any]]
 
 SUBMIT = Script("leaderboard/store/lua/submit.lua", is_short=True)
 EDIT = Script("leaderboard/store/lua/edit.lua")
@@ -42,7 +44,7 @@ _SUBMIT_PLAIN = Script("leaderboard/store/lua/submit_plain.lua", is_short=True)
 _TRIES = 5
 _HINDRANCES = 30
 _PROFILES_STEP = 200
-_PAUSE_SECONDS = 0.02  # Between steps in the background, so that Redis is mostly free for others.
+PAUSE_SECONDS = 0.02  # Between steps in the background, so that Redis is mostly free for others.
 
 
 class RulesChanged(TallyboardError):
@@ -54,8 +56,8 @@ class Misspelt(TallyboardError):
 
 
 class Store:
-    def __init__(self, slug: str, rules: Rules, read_rules: Callable[[], Rules]) -> None:
-        self.slug, self.rules, self._read_rules = slug, rules, read_rules
+    def __init__(self, slug: str, rules: Rules, read_rules: Callable[[], Rules], upgrade: Upgrade) -> None:
+        self.slug, self.rules, self._read_rules, self._upgrade = slug, rules, read_rules, upgrade
         self._keys = whole_board.script_keys(slug)
         # Is called before any work, once a season is due to end or to be made.
         self.when_due: Callable[[Store], object] | None = None
@@ -64,7 +66,7 @@ class Store:
 
     def copy(self) -> "Store":
         """Without the two callbacks."""
-        return Store(self.slug, self.rules, self._read_rules)
+        return Store(self.slug, self.rules, self._read_rules, self._upgrade)
 
     def attempt(self, work: Callable[[Rules], T]) -> T:
         """Do work that writes at most once. It is done again if the rules turn out to have changed."""
@@ -136,7 +138,7 @@ class Store:
         self.attempt(
             lambda rules: self._upkeep(rules, "start_day", first_day=rules.first_day(), starts_day=True)
         )
-        while self.ask(UPKEEP, "roll", ahead=True) or self.ask(UPKEEP, "index", words=True):
+        while self.ask(UPKEEP, "roll", ahead=True):
             pass
 
     def build_teams(self, rules: Rules, attribute: str) -> None:
@@ -178,11 +180,8 @@ class Store:
                     pass
             case "UNBUILT":
                 self.build_teams(rules, message.split()[0])
-            case "UNINDEXED":
-                with unless_writes_are_refused():
-                    while self._upkeep(rules, "index", words=message.startswith("words")):
-                        pass
-                return {"unindexed": True}
+            case "UPGRADING":
+                return {"is_upgraded": True, **self._upgrade(self, message.split()[0], request)}
             case _:
                 return None
         return {}
@@ -198,9 +197,9 @@ class Store:
         """Needs no SQL, and stops at a hindrance. Submits, housekeeping or tomorrow's read do the rest."""
         request = orjson.dumps({"action": "roll", "ahead": True, "has_helped": True})
         try:
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
             while UPKEEP(self._keys, [rules.text, request]):
-                time.sleep(_PAUSE_SECONDS)
+                time.sleep(PAUSE_SECONDS)
         except REDIS_ERRORS as error:
             logger.debug(
                 "Tomorrow's rolling ranking of %s is not ready. %s", self.slug, describe_outage(error)

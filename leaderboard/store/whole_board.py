@@ -65,14 +65,13 @@ def mark_deleted(slug: str) -> None:
     manage(slug, "mark_deleted", now=int(time.time()))
 
 
-def clear_if_deleted(slug: str) -> None:
-    """An old mark is from a deletion that was rolled back."""
-    if int(manage(slug, "deleted_at") or 0) > time.time() - _MARK_SECONDS:
-        clear(slug)
+def is_marked_deleted(slug: str) -> bool:
+    """Return whether the mark is recent. An old one is from a deletion that was rolled back."""
+    return int(manage(slug, "deleted_at") or 0) > time.time() - _MARK_SECONDS
 
 
 def clear(slug: str) -> None:
-    """Delete every key of the board, in steps that are short for Redis."""
+    """Delete every key of today's format, in steps that are short for Redis."""
     while not manage(slug, "clear"):
         pass
 

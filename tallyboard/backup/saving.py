@@ -57,6 +57,8 @@ def _require_replaceable(path: Path) -> None:
 def _write(
     file: IO[bytes], pause_writes: bool, warn: Callable[[str], None], advance: Callable[[], None]
 ) -> Counts:
+    for app in registered_apps():
+        app.before_backup()
     header = Header(
         tallyboard_backup=formats.BACKUP.number,
         formats=dict(formats.IN_REDIS),

@@ -28,8 +28,8 @@ class _Source(NamedTuple):
 class Script:
     """A script whose first line is its `#!lua` header, or says why it has none.
 
-    A line such as `-- Needs: a.lua, b.lua` names files of its own folder or of the shared one. They are
-    pasted in, once each, below the header.
+    A line such as `-- Needs: a.lua, b.lua` names files by their path from its own folder, or in the shared
+    one. They are pasted in, once each, below the header.
 
     While Redis refuses writes, it refuses any script with a header unless that says `no-writes`. So
     `no_writes` gives a script that header, for calls that only read.
@@ -89,7 +89,8 @@ class Script:
 def _with_needs(path: Path) -> Iterator[Path]:
     for line in _NEEDS.findall(path.read_text("utf-8")):
         for name in line.split(", "):
-            yield from _with_needs(path.with_name(name) if path.with_name(name).exists() else _SHARED / name)
+            near = (path.parent / name).resolve()
+            yield from _with_needs(near if near.exists() else _SHARED / name)
     yield path
 
 

@@ -68,9 +68,9 @@ def test_bad_rules_are_refused(arcade, slug, rules, message):
 
 
 def test_data_of_a_newer_format_is_neither_read_nor_changed(arcade, redis):
-    redis.hset("tally:{board:arcade}:meta", "format", 3)
+    redis.hset("tally:{board:arcade}:meta", "format", 4)
     for use in (arcade.top, arcade.clear, lambda: arcade.submit("Ana", 1)):
-        with pytest.raises(NewerFormat, match="format 3"):
+        with pytest.raises(NewerFormat, match="format 4"):
             use()
 
 

@@ -70,6 +70,6 @@ def test_a_later_release_replays_the_batches_that_this_one_set_aside(
 
 def test_a_backup_of_later_data_is_refused_before_anything_changes(tmp_path):
     call_command("backup", path := tmp_path / "backup")
-    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b'"board":2', b'"board":3')))
-    with pytest.raises(CommandError, match="board data is in format 3"):
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b'"board":3', b'"board":4')))
+    with pytest.raises(CommandError, match="board data is in format 4"):
         call_command("restore", path)

@@ -2,7 +2,8 @@
 -- A "score" is {value, stamp, details}, or false for none.
 -- Needs: keys.lua, text.lua
 local rules, request = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
-local stored = call('HMGET', META, 'rules', 'format', 'jobs', 'stamp', 'details', 'front', 'first', 'days', 'refill')
+local stored = call('HMGET', META,
+  'rules', 'format', 'jobs', 'stamp', 'details', 'front', 'first', 'days', 'refill', 'upgrading')
 -- `from_sql` says that the rules were just read from SQL, and that Redis would not store them.
 if not request.from_sql and (stored[1] ~= ARGV[1] or tonumber(stored[2]) ~= rules.format) then
   return redis.error_reply('STALE rules')
@@ -14,8 +15,14 @@ local meta = {
   first = tonumber(stored[7]),            -- the rolling window's first day,
   days = tonumber(stored[8]),             -- and its length
   refill = stored[9],                     -- a cursor, while the rolling rankings are made anew from the parts
+  is_upgrading = stored[10] or (tonumber(stored[2]) or rules.format) < rules.format,
 }
 if meta.jobs and not request.has_helped then return redis.error_reply('UNFINISHED jobs') end
+
+-- Returns an error if the request's 'players', or the board's 'indexes', may still have an earlier format.
+local function needs_upgrade(what)
+  return meta.is_upgrading and not request.is_upgraded and redis.error_reply('UPGRADING ' .. what)
+end
 
 -- Two rolling rankings take turns. One is today's, and the other is made ready for tomorrow.
 local TODAY, TOMORROW, FIRST_DAY = 'rolling', 'rolling2', meta.first or request.first_day

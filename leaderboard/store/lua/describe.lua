@@ -12,13 +12,6 @@ function actions.profiles()
   return {hash_values(NAMES, request.players), attributes}
 end
 
-local function listed_scores(player)
-  local scores, is_banned = scores_of(player)
-  local listed = {}
-  for period, score in pairs(scores) do listed[#listed + 1] = {period, score} end
-  return listed, is_banned and 1 or 0
-end
-
 local function is_known(player)
   return call('ZSCORE', ROSTER, roster_entry(player, request.term, call('HGET', NAMES, player)))
 end
@@ -30,24 +23,19 @@ end
 
 -- All that records.py needs of a player.
 function actions.results()
-  local player, records, items = request.player, {}, {}
-  if not is_known(player) then return false end
-  for i, packed in ipairs(call('LRANGE', RESULTS .. player, 0, -1)) do records[i] = cmsgpack.unpack(packed) end
-  for i, id in ipairs(call('ZRANGE', history .. 'topic:' .. player, 0, -1)) do
-    items[i] = {id, call('HMGET', history .. 'item:' .. id, 'value', 'total', 'original', 'state')}
-  end
-  if not request.with_scores then return {records, items} end
-  local parts = call('HGET', PARTS, player)
+  local player, refusal = request.player, needs_upgrade('players')
+  if refusal or not is_known(player) then return refusal end
+  local records = request.unsaved_results and request.unsaved_results[player] or load_results(player)
+  if not request.with_scores then return records end
   return busy_with({player}) or {
-    records, items, results_version(player), (listed_scores(player)), parts and cmsgpack.unpack(parts) or {},
+    records, results_version(player), (listed_scores(player)), stored_parts(player),
     call('ZRANGE', PERIODS, 0, -1), FIRST_DAY, call('HGET', META, 'gap')}
 end
 
 -- Entries that start with the term, from after an earlier one.
 function actions.find()
-  if request.words and not request.unindexed and call('HEXISTS', META, 'unindexed words') == 1 then
-    return redis.error_reply('UNINDEXED words')
-  end
+  local refusal = request.words and needs_upgrade('indexes')
+  if refusal then return refusal end
   local from, to = request.after ~= '' and '(' .. request.after or '[' .. request.term, '(' .. request.term .. '\255'
   return call('ZRANGEBYLEX', request.words and WORDS or ROSTER, from, to, 'LIMIT', 0, request.limit)
 end
@@ -84,9 +72,8 @@ end
 
 -- An attribute's largest tags, and for each of the typed ones those that differ from it at most in case.
 function actions.tags()
-  if not request.unindexed and call('HEXISTS', META, 'unindexed tags') == 1 then
-    return redis.error_reply('UNINDEXED tags')
-  end
+  local refusal = needs_upgrade('indexes')
+  if refusal then return refusal end
   local matches = {}
   for i, typed in ipairs(request.typed) do
     local term = request.attribute .. '=' .. lower_case(typed) .. '\n'

@@ -55,7 +55,6 @@ end
 function actions.revise()
   if results_version(player) ~= request.version then return 0 end
   for _, change in ipairs(request.records) do call('LSET', RESULTS .. player, change[1], cmsgpack.pack(change[2])) end
-  for id, fields in pairs(request.items) do call('HSET', history .. 'item:' .. id, unpack(fields)) end
   local parts = load_parts({player})[player]
   for day, score in pairs(request.parts) do
     if tonumber(day) >= FIRST_DAY then set_part(parts, tonumber(day), score) end
@@ -73,7 +72,7 @@ function actions.revise()
   return 1
 end
 
-local refusal = busy_with({player}) or check_kinds()
+local refusal = needs_upgrade('players') or busy_with({player}) or check_kinds()
 if refusal then return refusal end
 local answer = actions[request.action]()
 if answer == 1 and request.action ~= 'profile' then call('HINCRBY', META, 'edits', 1) end

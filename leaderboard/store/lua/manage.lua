@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- What must work whatever rules the stored scores follow. Returns the stored format and the action's reply.
--- Needs: keys.lua, text.lua, timeline.lua, periods.lua
+-- Needs: keys.lua, text.lua, periods.lua
 local request = cjson.decode(ARGV[1])
 local actions = {}
 
@@ -54,7 +54,7 @@ function actions.publish()
   local obstacle = actions.obstacle()
   if obstacle then return obstacle end
   local rules = cjson.decode(request.rules)
-  if format == 1 and call('EXISTS', ROSTER) == 1 then call('HSET', META, 'unindexed words', 0, 'unindexed tags', '') end
+  if format < request.format then call('HSETNX', META, 'upgrading', format) end -- See leaderboard/upgrades.
   call('HSET', META, 'format', request.format, 'rules', request.rules, 'layout', request.layout)
   -- submit_plain.lua clears nothing up, so it must wait until the periods of earlier rules are gone.
   local is_plain = call('ZCARD', PERIODS) == call('ZCOUNT', PERIODS, 'inf', 'inf') and call('EXISTS', PARTS) == 0
@@ -78,22 +78,21 @@ function actions.deleted_at()
   return call('HGET', META, 'deleted')
 end
 
--- One step of deleting everything. The board takes no requests until a step returns 1.
-function actions.clear()
+-- The board takes no requests from here on, until a step of `clear` returns 1.
+function actions.start_clearing()
   call('HSET', META, 'clearing', 1)
-  actions.retract()
-  local deleted = 0
-  while call('EXISTS', ROSTER) == 1 do
-    local keys = {}
-    for i, entry in ipairs(call('ZPOPMIN', ROSTER, call('EXISTS', history .. 'sequence') == 1 and 1 or 500)) do
-      if i % 2 == 1 then keys[#keys + 1] = RESULTS .. entry:match('\n(.*)') end
-    end
-    local player = keys[1]:sub(#RESULTS + 1)
-    deleted = deleted + #keys + 2 * call('ZCARD', history .. 'topic:' .. player)
-    call('UNLINK', unpack(keys))
-    timeline_trim(history, player, 0)
-    if deleted >= 1000 then return 0 end
+  return actions.retract()
+end
+
+-- One step of deleting everything.
+function actions.clear()
+  actions.start_clearing()
+  local keys = {}
+  for i, entry in ipairs(call('ZPOPMIN', ROSTER, 1000)) do
+    if i % 2 == 1 then keys[#keys + 1] = RESULTS .. entry:match('\n(.*)') end
   end
+  if #keys > 0 then call('UNLINK', unpack(keys)) end
+  if #keys == 1000 then return 0 end
   local period = every_period()[1]
   if period then
     drop_period_step(period)
@@ -101,7 +100,7 @@ function actions.clear()
   end
   for _, attribute in ipairs(call('HKEYS', KINDS)) do call('UNLINK', ATTRIBUTE .. attribute, TAG_SIZES .. attribute) end
   call('UNLINK', WORDS, NAMES, KINDS, TAG_TERMS, BANNED, JOBS, PARTS, OLDEST.rolling, OLDEST.rolling2, TEAMS, TIERS)
-  call('UNLINK', RECEIPTS, RECEIPT_TIMES, history .. 'sequence', META)
+  call('UNLINK', RECEIPTS, RECEIPT_TIMES, META)
   return 1
 end
 
@@ -144,12 +143,7 @@ end
 function actions.measure()
   local players = bytes(ROSTER, WORDS, NAMES, KINDS, TAG_TERMS, BANNED, TIERS)
   for _, attribute in ipairs(call('HKEYS', KINDS)) do players = players + bytes(ATTRIBUTE .. attribute, TAG_SIZES .. attribute) end
-  local past = estimate(ROSTER, function(entry)
-    local player = entry:match('\n(.*)')
-    local topic = history .. 'topic:' .. player
-    local newest = call('ZRANGE', topic, -1, -1)[1]
-    return bytes(RESULTS .. player) + (newest and bytes(topic) + call('ZCARD', topic) * bytes(history .. 'item:' .. newest) or 0)
-  end)
+  local past = estimate(ROSTER, function(entry) return bytes(RESULTS .. entry:match('\n(.*)')) end)
   return {every_period(), players, past, bytes(PARTS, OLDEST.rolling, OLDEST.rolling2), bytes(RECEIPTS, RECEIPT_TIMES)}
 end
 

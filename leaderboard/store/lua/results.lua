@@ -1,6 +1,6 @@
 -- A player's latest results, in the order of their arrival. records.py describes them.
 -- Each notes what it replaced in every period, so the periods can be worked out again from any of them on.
--- Needs: board.lua, timeline.lua
+-- Needs: board.lua
 local UNCHANGED, SAME_DETAILS = '', 0
 
 -- `steps` is a flat list of periods and the scores that they had before.
@@ -14,15 +14,6 @@ local function add_step(steps, period, old, new)
     before = old[1]
   end
   steps[#steps + 1], steps[#steps + 2] = period, before
-end
-
--- Format 1 kept results as a timeline. Those are the oldest, so they go first, a few at a time.
-local has_timeline
-local function trim_timeline(player, keep)
-  if has_timeline == nil then has_timeline = call('EXISTS', history .. 'sequence') == 1 end
-  if not has_timeline then return end
-  local topic = history .. 'topic:' .. player
-  timeline_trim(history, player, math.max(keep, call('ZCARD', topic) - 10, 0))
 end
 
 -- The short form of a record, if it has one. It takes a quarter less memory.
@@ -43,7 +34,25 @@ local function add_result(player, record)
   record[5].details = nil
   local count = call('RPUSH', RESULTS .. player, cmsgpack.pack(shortened(record) or record))
   if count > rules.history_length then call('LTRIM', RESULTS .. player, -rules.history_length, -1) end
-  trim_timeline(player, rules.history_length - count)
+end
+
+local function load_results(player)
+  local records = {}
+  for i, packed in ipairs(call('LRANGE', RESULTS .. player, 0, -1)) do records[i] = cmsgpack.unpack(packed) end
+  return records
+end
+
+-- The scores that a player's results have led to, and whether the player is banned.
+local function listed_scores(player)
+  local scores, is_banned = scores_of(player)
+  local listed = {}
+  for period, score in pairs(scores) do listed[#listed + 1] = {period, score} end
+  return listed, is_banned and 1 or 0
+end
+
+local function stored_parts(player)
+  local packed = call('HGET', PARTS, player)
+  return packed and cmsgpack.unpack(packed) or {}
 end
 
 -- Changes whenever the player's results or scores may have.

@@ -8,7 +8,7 @@ local players, values = request.players, request.values
 local function given(list, i) return list and list[i] ~= cjson.null and list[i] end
 local PART = 5 -- In a result's steps, after the numbers of all time, month, week and day.
 
-local refusal = check_kinds() or busy_with(players)
+local refusal = not request.trial and needs_upgrade('players') or check_kinds() or busy_with(players)
 if refusal then return refusal end
 
 local periods = {}

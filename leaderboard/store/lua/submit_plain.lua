@@ -6,7 +6,7 @@
 local call, prefix, operator = redis.call, KEYS[1], ARGV[2]
 local ranking = prefix .. 'ranking:all'
 local meta = call('HMGET', prefix .. 'meta', 'plain', 'format')
-if meta[1] ~= ARGV[1] or meta[2] ~= '2'
+if meta[1] ~= ARGV[1] or meta[2] ~= '3'
   or call('EXISTS', prefix .. 'attributes', prefix .. 'receipts', prefix .. 'jobs', prefix .. 'details:all') > 0 then
   return
 end

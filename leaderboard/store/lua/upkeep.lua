@@ -16,7 +16,7 @@ function actions.start_day()
   if not is_new_day then return 0 end
   call('HSET', META, 'front', TODAY, 'first', FIRST_DAY, 'days', rules.rolling_days)
   if meta.days ~= rules.rolling_days and call('EXISTS', PARTS) == 1 then
-    -- Format 1 had no ranking for tomorrow. A longer window may also take in parts that today's has let go.
+    -- Tomorrow's ranking is made anew. A longer window may also take in parts that today's has let go.
     meta.refill = call('HSET', META, 'refill', 0)
     if meta.days and meta.days < rules.rolling_days then call('HSET', META, 'urgent', 1) end
   end
@@ -38,23 +38,6 @@ function actions.roll()
   if #players == 0 and request.ahead then players = players_behind(TOMORROW, 200) end
   if #players > 0 then return busy_with(players) or roll(players) end
   return meta.refill and (is_urgent or request.ahead) and refill(is_urgent and TODAY or TOMORROW) or 0
-end
-
--- Format 1 had no index of later words, or of tags. Returns whether there was work.
-function actions.index()
-  local words, tags = unpack(call('HMGET', META, 'unindexed words', 'unindexed tags'))
-  if tags then
-    local groups = call('ZRANGEBYLEX', GROUPS .. 'all', '(' .. tags, '+', 'LIMIT', 0, 300)
-    for _, group in ipairs(groups) do note_tag(group, call('ZCARD', RANKING .. 'all:' .. group)) end
-    set_or_delete(META, 'unindexed tags', groups[#groups])
-  elseif words and request.words then
-    local cursor, found = unpack(call('HSCAN', NAMES, words, 'COUNT', 200))
-    for i = 1, #found, 2 do index_words(found[i], found[i + 1], true) end
-    set_or_delete(META, 'unindexed words', cursor ~= '0' and cursor)
-  else
-    return 0
-  end
-  return 1
 end
 
 function actions.periods()

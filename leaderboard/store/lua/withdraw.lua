@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Changes that take a player out of the rankings, and so must work when Redis is full.
--- Needs: board.lua, timeline.lua, moves.lua, rolling.lua, jobs.lua, profiles.lua
+-- Needs: board.lua, moves.lua, rolling.lua, jobs.lua, profiles.lua
 local player = request.player
 local actions = {}
 
@@ -20,13 +20,11 @@ function actions.remove()
   for _, key in ipairs({NAMES, BANNED, PARTS, TIERS}) do call('HDEL', key, player) end
   for _, key in pairs(OLDEST) do call('ZREM', key, player) end
   call('UNLINK', RESULTS .. player)
-  spent = spent + call('ZCARD', history .. 'topic:' .. player)
-  timeline_trim(history, player, 0)
   run_job(player, {steps = steps_for(), forget = true})
   return known
 end
 
-local refusal = busy_with({player})
+local refusal = needs_upgrade('players') or busy_with({player})
 if refusal then return refusal end
 local answer = actions[request.action]()
 if answer == 1 then call('HINCRBY', META, 'edits', 1) end
