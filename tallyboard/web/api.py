@@ -52,15 +52,9 @@ class TokenAuth(HttpBearer):
         return found
 
 
-class _Api(NinjaAPI):
-    def get_openapi_operation_id(self, operation: Any) -> str:
-        """Generated clients name their methods by it, so it keeps release 1's module path."""
-        return super().get_openapi_operation_id(operation).replace("_web_api_", "_api_", 1)
-
-
 def make_api(title: str, description: str, urls_namespace: str) -> NinjaAPI:
     """An API that answers our errors with their own status and a `Problem`."""
-    api = _Api(
+    api = NinjaAPI(
         title=title, description=description, version="1", urls_namespace=urls_namespace, docs=ReferencePage()
     )
 

@@ -171,10 +171,10 @@ def routes(patterns=None, before="", namespace=""):
 def api_methods():
     """The API's operations share paths, and each has its own method."""
     return {
-        f"{app}:api:" + re.sub(r"visits_api_[a-z]+_|leaderboard_api_", "", operation["operationId"]): [method]
+        f"{app}:api:" + re.sub(r"^[a-z]+_web_api_(own_scores|[a-z]+)_", "", one["operationId"]): [method]
         for app, api in (("visits", visits_api), ("leaderboard", boards_api))
         for operations in api.get_openapi_schema(path_prefix="")["paths"].values()
-        for method, operation in operations.items()
+        for method, one in operations.items()
     }
 
 

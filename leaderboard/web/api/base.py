@@ -96,8 +96,6 @@ api = make_api(
 )
 api.parser, api.renderer = ExactParser(), ExactRenderer()
 api.add_decorator(refuse_unknown_parameters)
-# Generated clients name their methods by the id, so it must not follow a route from module to module.
-api.get_openapi_operation_id = lambda operation: f"leaderboard_api_{operation.view_func.__name__}"  # type: ignore[method-assign]
 
 
 @api.exception_handler(TooFast)
