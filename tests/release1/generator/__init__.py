@@ -1,1 +1,1 @@
-"""Makes the synthetic files of this folder with release 1. The tests do not need it."""
+"""What release 1 is made to write, and what it is asked. The tests do not need it."""

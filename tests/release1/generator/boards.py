@@ -5,7 +5,7 @@ from random import Random
 
 from leaderboard.ranking import Leaderboard
 from tests.release1.generator.questions import KINDS
-from tests.release1.vocabulary import at
+from tests.releases.vocabulary import at
 from visits.tracking import flush
 
 # They tie under every operator and order, and whoever is first by id is not first by time.

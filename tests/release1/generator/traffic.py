@@ -1,24 +1,24 @@
 """Synthetic traffic: a shop in Stockholm, and a blog in New York. Each has a day of 25 hours."""
 
-import shutil
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
 from random import Random
 
-from django.conf import settings
 from django.core.management import call_command
-from django.test import override_settings
-from tallyboard.connection import get_redis
 
-from tests.release1.browsing import browse
-from tests.release1.scene import AGENTS, DATA, NOW
-from tests.release1.vocabulary import at, day, import_log
+from tests.release1 import RELEASE
+from tests.releases.browsing import browse
+from tests.releases.generator.staging import configured, let_visits_end, spooled
+from tests.releases.scene import AGENTS
+from tests.releases.vocabulary import at, day, import_log
 from visits.audiences import Audience
 from visits.events import EventLog
 from visits.tracking import flush, record_visit, track
 
-# By NOW, KEEP_DAYS has deleted the first, and taken ever less from the others.
+DATA, NOW = RELEASE.data, RELEASE.now
+
+# By NOW, retention has deleted the first, and taken ever less from the others.
 OLD_DAYS = [date(2024, 1, 15), date(2024, 10, 26), day(8, 20), day(9, 10), day(9, 28)]
 PAGES = ["/", "/", "/pricing/", "/pricing/", "/café/", "/product/1/", "/product/2/"]
 ARRIVALS = [
@@ -32,16 +32,12 @@ ARRIVALS = [
 random = Random(1)
 
 
-def configured(**values):
-    return override_settings(TALLYBOARD={**settings.TALLYBOARD, **values})
-
-
 def folded_days(clock):
     for when in [*OLD_DAYS, *(day(10, 20) + timedelta(number) for number in range(14))]:
         _shop_day(clock, when)
         if when == day(10, 26):
             _odd_hits(clock)
-        _let_visits_end()
+        let_visits_end()
     with configured(TIME_ZONE="America/New_York"):
         _blog(clock)
     call_command("housekeeping")
@@ -49,7 +45,7 @@ def folded_days(clock):
     first, second, *_ = EventLog().between("purchase")
     EventLog().update(first.id, {"refunded": True, "plan": None})
     EventLog().delete(second.id)
-    _let_visits_end()
+    let_visits_end()
 
 
 def unfolded_days(clock):
@@ -60,7 +56,7 @@ def unfolded_days(clock):
     _shop_day(clock, day(11, 4), hours=range(9, 13))
     record_visit(user_id=21, when=at("10-26 09:00"), path="/pricing/")
     record_visit(visitor="reader-1", when=at("11-04 03:00"), path="/new", site="blog")
-    _let_visits_end()
+    let_visits_end()
     # These visits are still open at NOW.
     clock.move_to(NOW - timedelta(minutes=3))
     browse("/", "192.0.2.200", referer="https://www.google.com/", event=("signup", {"plan": "pro"}))
@@ -70,26 +66,18 @@ def unfolded_days(clock):
 
 def outage(clock):
     """Two spool files. Redis has already applied the first, as when a process dies before deleting it."""
-    spool, nowhere = settings.DATA_DIR / "spool", f"unix://{settings.DATA_DIR}/none.sock"
     clock.move_to(NOW - timedelta(minutes=2))
-    with configured(REDIS_URL=nowhere):
+    with spooled(is_applied=True):
         browse("/café/", "192.0.2.202", event=("signup", {"plan": "free"}))
-        flush()
-    shutil.copytree(spool, DATA / "spool")
-    flush()
-    assert not any(spool.iterdir())
 
     clock.move_to(NOW - timedelta(minutes=1))
-    with configured(REDIS_URL=nowhere):
+    with spooled(is_applied=False):
         browse("/pricing/", "192.0.2.200", user=22, event=("start_trial", {"seats": 3}))
         browse("/product/2/?utm_source=ads&utm_medium=cpc", "192.0.2.203", "chrome", **{"x-country": "NO"})
         browse("/", "192.0.2.204", "bot")
         browse("/gone/", "192.0.2.203", "chrome", status=404)
         track("purchase", user_id=2, when=at("10-26 12:00"), revenue=Decimal("7.25"))
         record_visit(visitor="reader-9", path="/new", site="blog")
-        flush()
-    for file in spool.iterdir():
-        shutil.move(file, DATA / "spool")
 
 
 def _shop_day(clock, when, hours=range(21)):
@@ -163,12 +151,3 @@ def _log_line(number):
     referrer, agent = ["blog", "forum"][number % 2], AGENTS["bot" if number == 5 else "firefox"]
     request = f'"GET {path} HTTP/1.1" {status} 512 "https://{referrer}.example/" "{agent}"'
     return f"198.51.100.{number % 5} - - [{when}] {request}"
-
-
-def _let_visits_end():
-    """What Redis would have expired, had these hours really passed."""
-    flush()
-    redis = get_redis()
-    for key in redis.keys("*"):
-        if 0 < redis.ttl(key) < 3600:
-            redis.delete(key)

@@ -1,7 +1,6 @@
 """Synthetic accounts, credentials, segments, campaigns, and saved audiences and funnels."""
 
 from datetime import timedelta
-from unittest import mock
 
 from django.contrib.auth.models import Group, Permission, User
 from django.utils import timezone
@@ -10,7 +9,8 @@ from visits.sites import Site
 
 from tallyboard.models import ApiToken
 from tallyboard.people import Person, erase
-from tests.release1.vocabulary import at, day
+from tests.releases.generator.staging import issue
+from tests.releases.vocabulary import at, day
 from visits.campaigns import Campaign
 from visits.funnels import Funnel
 from visits.models import SavedAudience, SavedCampaign, ShareLink
@@ -85,17 +85,11 @@ def fill(clock):
     SavedCampaign.keep("shop", "letter", audience=readers, subject="For $username", body="Hello, $user_id.")
 
     for name, (scope, target) in TOKENS.items():
-        _issue(ApiToken(name=name, scope=scope, target=target))
+        issue(ApiToken(name=name, scope=scope, target=target))
     for name, site in (("shop-link", "shop"), ("blog-link", "blog"), ("revoked", "shop")):
-        _issue(ShareLink(name=name, site=site))
+        issue(ShareLink(name=name, site=site))
     for model in (ApiToken, ShareLink):
         model.objects.filter(name="revoked").update(revoked_at=timezone.now())
     assert erase(Person("user", "erased"))
     # Expired by NOW, but still stored.
     trial.add(6, expires=at("11-04 14:00"))
-
-
-def _issue(credential):
-    """With a secret that a question can spell, and that nobody takes for a real one."""
-    with mock.patch("secrets.token_urlsafe", return_value=f"synthetic-{credential.name}"):
-        credential.issue()
