@@ -13,9 +13,9 @@ from tallyboard.redis.connection import get_redis
 from visits.audiences import Audience
 from visits.audiences.engagement import engagement
 from visits.audiences.retention import retention
+from visits.counters.active_users import month_keys
+from visits.counters.sites import Site
 from visits.segments import Segment
-from visits.store.active_users import month_keys
-from visits.store.sites import Site
 
 PEER = "bitmapist"
 DAYS = 365

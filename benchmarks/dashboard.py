@@ -11,16 +11,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Sum
 from django.test import Client
+from visits.store import sql
+from visits.store.cache import part_cache
 
 from benchmarks.harness import ROOT, Context, Result, Sample, measure, measure_in_turns, run_peer
 from benchmarks.one_overview import IN_PANELS, overview
 from benchmarks.stocked_days import FIRST, stock
 from tallyboard.redis.connection import get_redis
+from visits.counters.day_keys import day_keys
+from visits.counters.sites import Site
 from visits.dimensions import LABELS
-from visits.store import sql
-from visits.store.cache import part_cache
-from visits.store.day_keys import day_keys
-from visits.store.sites import Site
 
 VISITS_A_DAY = 100_000
 FILTER, CONDITION = "source=Google&device=Mobile", "source = 'Google' AND device = 'Mobile'"

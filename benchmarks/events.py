@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from django.db.models import Q, Sum
-
-from benchmarks.harness import PEERS, ROOT, Context, Result, Sample
 from visits.store import sql
 from visits.store.columns.event_rows import EVENTS, PROPERTIES
-from visits.store.sites import Site
+
+from benchmarks.harness import PEERS, ROOT, Context, Result, Sample
+from visits.counters.sites import Site
 
 RELEASE_1 = "1e1223e"
 COUNT = 1_000_000

@@ -12,7 +12,7 @@ from django.core.management import call_command
 from benchmarks.harness import ROOT, Context, Result, Sample, peak_memory
 from benchmarks.stocked_days import FIRST, stock
 from tallyboard.periods import DAY
-from visits.store.sites import Site
+from visits.counters.sites import Site
 
 VISITS_A_DAY = 20_000
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from django.http import QueryDict
+from visits.store.cache import part_cache
 
 from benchmarks.dashboard import VISITS_A_DAY
 from benchmarks.harness import Context, Result, Sample, measure, run_peer
@@ -22,6 +23,7 @@ from benchmarks.stocked_days import (
 )
 from benchmarks.workload import PAGES
 from tallyboard.periods import DAY
+from visits.counters.sites import Site
 from visits.funnels import Funnel, Page
 from visits.hits import Hit
 from visits.reports.overview import TOP_ROWS
@@ -29,8 +31,6 @@ from visits.reports.query_form import parse_query
 from visits.reports.tables import RankedTable
 from visits.reports.traffic import Traffic
 from visits.stats import Stats
-from visits.store.cache import part_cache
-from visits.store.sites import Site
 from visits.values import encode_properties
 
 DAYS = 30

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from benchmarks.harness import peak_memory
 from benchmarks.stocked_days import FIRST
 from tallyboard.periods import DAY
+from visits.counters.sites import Site
 from visits.dimensions import LABELS
 from visits.reports.breakdowns import breakdowns
 from visits.reports.overview import TOP_ROWS, build_report
@@ -16,7 +17,6 @@ from visits.reports.query_form import parse_query
 from visits.reports.server_tables import SERVER_TABLES
 from visits.reports.tables import build_table
 from visits.reports.traffic import Traffic
-from visits.store.sites import Site
 
 IN_PANELS = ("source", "page", "country", "browser", "event")  # The lists that the overview opens with.
 

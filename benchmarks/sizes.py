@@ -9,9 +9,9 @@ from more_itertools import chunked
 from benchmarks.harness import Context, Result, Sample
 from tallyboard.conf import get_config
 from tallyboard.redis.connection import get_redis
+from visits.counters.sites import Site
+from visits.counters.unions import count_visitors
 from visits.ingest.classify.classifier import Classifier
-from visits.store.sites import Site
-from visits.store.uniques import count_visitors
 
 DAY = date(2025, 1, 1)
 TRIALS = {100: 101, 1000: 101, 10_000: 51, 100_000: 21, 1_000_000: 7, 10_000_000: 3}

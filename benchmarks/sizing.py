@@ -5,15 +5,15 @@ from datetime import timedelta
 from itertools import count
 
 from django.db.models import Sum
+from visits.housekeeping.archiving import archive_days
+from visits.store import sql
 
 from benchmarks.harness import Context, Result, Sample, measure
 from benchmarks.stocked_days import FIRST, send, visits_of
 from tallyboard.redis.connection import get_redis
+from visits.counters.day_keys import day_keys
+from visits.counters.sites import Site
 from visits.hits import Hit, Origin, Software
-from visits.store import sql
-from visits.store.day_keys import day_keys
-from visits.store.sites import Site
-from visits.upkeep.archiving import archive_days
 
 SIZES = (1000, 100_000, 1_000_000)
 

@@ -3,35 +3,40 @@
 import csv
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import orjson
+from more_itertools import consume
 
 from benchmarks.workload import visits
 from tallyboard.conf import get_config
 from tallyboard.periods import DAY
-from tallyboard.redis.connection import get_redis
+from tallyboard.redis.connection import get_redis, scan
 from visits import response_times
+from visits.counters.day_keys import day_keys
+from visits.counters.sites import Site
 from visits.dimensions import DIMENSIONS
-from visits.hits import TIMING, Hit, Location, Sign
+from visits.history import catalogue, pieces, sealing
+from visits.history.catalogue import Change
+from visits.history.duckdb_engine import session
+from visits.history.edits import Edit, edited
+from visits.history.parts import tables_of, write_part
+from visits.history.schema import TABLES
+from visits.history.sql import TRUE, sql
+from visits.hits import TIMING, Hit, HitFlag, Location
+from visits.housekeeping.history import keep_history
 from visits.ingest.classify.accounts import Account
 from visits.ingest.classify.classifier import Classifier, ResolvedPath, SeenRequest
 from visits.ingest.sender import BATCH_SIZE, Sender
-from visits.store import sql
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.stored_days import stored_days
-from visits.upkeep.archiving import archive_days
 
 FIRST = date(2024, 1, 1)
 WRITTEN_DAYS = 3  # These go through the write path. The other days are copies of them.
 
 _AT_ENTRY = [one for one in DIMENSIONS if one.scope == "entry"]
 _GATHERED = [one for one in DIMENSIONS if one.scope == "hit"]
-_LIKE_A_BROWSER = Sign.SERVER | Sign.BROWSER_HEADERS | Sign.REFERRED
+_LIKE_A_BROWSER = HitFlag.SERVER | HitFlag.BROWSER_HEADERS | HitFlag.REFERRED
 _LANGUAGES = ("en-US", "en-GB", "de", "fr", "es", "pt-BR", "sv", "ja")
 
 
@@ -48,9 +53,8 @@ def send_visits(site: Site, made: list[list[Hit]]) -> None:
 
 
 def archive_with_copies(site: Site, days: int) -> None:
-    archive_days(site)
+    keep_history(site, seals_all=True)
     _copy_days(site, days)
-    archive_days(site)
 
 
 def visits_of(site: Site, day: int, count: int) -> list[list[Hit]]:
@@ -85,7 +89,7 @@ def send(site: Site, hits: list[Hit]) -> None:
         for position, hit in enumerate(batch.hits):
             batch.tally(hit.time, TIMING, hit.route, response_times.bucket(0.005 + position / 5000))
         sender.send(batch)
-    catch_up(site)
+    sender.settle(site)
 
 
 def _write_rows(folder: Path, site: Site, day: int, made: list[list[Hit]]) -> None:
@@ -118,22 +122,29 @@ def write_csv(path: Path, header: list[str], rows: Iterable[Sequence[Any]]) -> N
 
 
 def _copy_days(site: Site, days: int) -> None:
-    redis = get_redis()
-    for written, stored in enumerate(stored_days(site, [FIRST + DAY * day for day in range(WRITTEN_DAYS)])):
-        name, packed = str(stored.day), sql.fetch(site, stored.parts.values())
-        keys = [key.decode() for key in redis.scan_iter(site.keys(f"*{name}*"), count=10_000)]
-        open_visits = site.keys.open_visits(stored.day, "")
-        for key in (key for key in keys if key.startswith(open_visits)):
-            redis.unlink(key)  # They would expire within the hour.
-        for number in range(written + WRITTEN_DAYS, days, WRITTEN_DAYS):
-            day, stamp = FIRST + DAY * number, f"{number:08x}"
-            versions = {part: stamp + version[len(stamp) :] for part, version in stored.parts.items()}
-            names = {version: part for part, version in versions.items()}
-            sql.insert(
-                site, day, names, {version: packed[stored.parts[part]] for version, part in names.items()}
-            )
-            copies = redis.pipeline().zadd(site.keys.days, {str(day): 0})
-            for key in (key for key in keys if not key.startswith(open_visits)):
-                copies.copy(key, key.replace(name, str(day)))
-            own = {"stamp": stamp, "version": stamp, "parts": orjson.dumps(versions)}
-            copies.hset(site.keys.day(day), mapping=own).execute()
+    """Seal a shifted copy of a written day for each later one, and join the parts as housekeeping would."""
+    written = [FIRST + DAY * day for day in range(WRITTEN_DAYS)]
+    summaries, redis = catalogue.read_days(site.name, written[0], written[-1]), get_redis()
+    for keys in filter(None, scan(site.keys("visit:*"))):
+        redis.unlink(*keys)  # They would expire within the hour.
+    for number in range(WRITTEN_DAYS, days):
+        original, day = written[number % WRITTEN_DAYS], FIRST + DAY * number
+        parts = catalogue.read_parts(site.name, original, original)
+        pieces.bring_here(parts, TABLES)
+        shift = round(1000 * (site.calendar.start_of(day) - site.calendar.start_of(original)))
+        moved = {"day": day, **{time: sql(time + " + {shift}", shift=shift) for time in ("time", "midnight")}}
+        edits = {
+            table: Edit(TRUE, {name: value for name, value in moved.items() if name in columns})
+            for table, columns in TABLES.items()
+        }
+        with session() as work:
+            part = write_part(work, site.name, edited(tables_of(parts, original, original), edits))
+        assert part
+        sealing.store(catalogue.read_head(site.name), Change([part], days={day: summaries[original]}))
+        consume(sealing.join_parts(site))
+        pieces.sweep(site.name, at_once=True)
+        sources, targets = (chain(*day_keys(site.keys, one, ()).values()) for one in (original, day))
+        copies = redis.pipeline().zadd(site.keys.days, {str(day): 0})
+        for source, target in zip(sources, targets, strict=True):
+            copies.copy(source, target)
+        copies.execute()

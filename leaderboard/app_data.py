@@ -17,7 +17,7 @@ from leaderboard.seasons import ending
 from leaderboard.store import claims, keys, whole_board
 from leaderboard.store.memory import memory_by_kind
 from leaderboard.upgrades import boards as upgrades
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.app_data import AppData, Finding, KeyGroup, Level, Person, Role, Usage
 from tallyboard.databases import database_of
 from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError, unless_writes_are_refused
@@ -37,8 +37,8 @@ class BoardsData(AppData):
         )
 
     def health(self) -> Iterator[Finding]:
-        late = Season.objects.filter(announced_at=None, end__lt=aware.now() - timedelta(hours=1))
-        for season in late.filter(added_at__lt=aware.now() - timedelta(hours=1)).select_related("board"):
+        late = Season.objects.filter(announced_at=None, end__lt=datetimes.now() - timedelta(hours=1))
+        for season in late.filter(added_at__lt=datetimes.now() - timedelta(hours=1)).select_related("board"):
             warning = (
                 f"The season “{season}” of {season.board} is over, but the game has not been told. "
                 "Nobody may have used the board since, or a receiver of season_ended fails. "

@@ -124,9 +124,9 @@ class AppData:
         """Those of `models` whose rows mean something only beside the keys that name them."""
         return ()
 
-    def with_rows_behind(self, pieces: Iterable[Any], warn: Callable[[str], None]) -> Iterable[Any]:
-        """A backup's pieces of keys, each followed by the rows of those models that it names."""
-        return pieces
+    def rows_behind_keys(self, warn: Callable[[str], None]) -> Iterable[Model]:
+        """Return the rows of those models. A backup asks for them once it has copied the keys."""
+        return ()
 
     def leaves_out(self, key: str) -> bool:
         """Whether a backup does without this key."""

@@ -102,7 +102,8 @@ class Config(BaseModel):
     keep_days: KeepDays = KeepDays()
     housekeeping: bool = True
     archive: bool = True
-    cache_megabytes: PositiveFloat = 200
+    cache_megabytes: PositiveFloat = 200  # Of memory, for DuckDB.
+    disk_cache_megabytes: PositiveFloat = 5000
 
     api_requests_per_minute: PositiveInt = 6_000
     public_reads_per_minute: PositiveInt = 3_000

@@ -21,10 +21,10 @@ class Format(NamedTuple):
             )
 
 
-SITE = Format("site", 2)
+SITE = Format("site", 3)
 BOARD = Format("board", 3)
-JOURNAL = Format("journal", 2)
-SPOOL = Format("spool", 1)
+JOURNAL = Format("journal", 3)
+SPOOL = Format("spool", 2)
 BACKUP = Format("backup", 2)
 
 # A backup holds these as they were stored, so it says which it may have.

@@ -9,7 +9,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 from redis import ResponseError
 
-from tallyboard import vanishing
+from tallyboard import data_loss
 from tallyboard.app_data import Finding, registered_apps
 from tallyboard.errors import (
     REDIS_ERRORS,
@@ -106,8 +106,8 @@ def _redis_findings() -> Iterator[Finding]:
 
 def _vanished() -> Iterator[Finding]:
     try:
-        with transaction.atomic(vanishing.database()):
-            gone = vanishing.watch().order_by("-missed_at").first()
+        with transaction.atomic(data_loss.database()):
+            gone = data_loss.watch().order_by("-missed_at").first()
     except db.Error as error:
         raise TallyboardError(
             "Tallyboard's tables cannot be read. If you have upgraded, run migrate."

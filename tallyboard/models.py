@@ -6,7 +6,7 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 
 
 class Credential(models.Model):

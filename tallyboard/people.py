@@ -6,7 +6,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.app_data import Person, places, registered_apps
 from tallyboard.errors import InvalidInput
 from tallyboard.models import Erasure
@@ -45,7 +45,7 @@ def carry_out(erasure: Erasure) -> list[str]:
     person = Person("user" if erasure.kind == "user" else "player", erasure.person)
     found = [place for app in registered_apps() for place in app.erase(person, erasure.left_out)]
     erasure.places = sorted({*erasure.places, *found})
-    erasure.finished_at = erasure.finished_at or aware.now()
+    erasure.finished_at = erasure.finished_at or datetimes.now()
     erasure.save()
     return found
 

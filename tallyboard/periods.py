@@ -13,6 +13,7 @@ DAY = timedelta(days=1)
 HOUR_SECONDS = 3600
 # A few days at polar stations were longer. Their last hour takes the rest.
 MOST_HOURS = 26
+HOURS = range(MOST_HOURS)
 
 # Wide enough for any real data, and narrow enough that date arithmetic cannot overflow.
 EARLIEST_DAY = date(1971, 1, 1)

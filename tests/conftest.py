@@ -13,7 +13,6 @@ from tallyboard.redis.connection import get_redis
 from tests.support.access_logs import run_import  # noqa: F401
 from tests.support.browser import owner_page, page  # noqa: F401
 from tests.support.certificate import certificate  # noqa: F401
-from tests.support.internals import forget_caches
 from tests.support.mariadb import mariadb
 from tests.support.postgres import postgres
 from tests.support.redis_servers import Cluster, RedisServer
@@ -89,7 +88,6 @@ def redis(redis_server, configure, tmp_path):
     """An empty Redis for every test. The writer's thread sleeps, so hits arrive on `flush()`."""
     redis_server.flush()
     cache.clear()
-    forget_caches()
     configure(REDIS_URL=redis_server.url, REDIS_TIMEOUT=20, DATA_DIR=tmp_path / "data", FLUSH_SECONDS=3600)
     writer.reset()
     yield get_redis()

@@ -17,9 +17,12 @@ from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 from visits.audiences.audience import Audience
 from visits.audiences.filters import WHY_UNKNOWN, Filtered, FilteredKind
 from visits.campaigns import Campaign
+from visits.counters.expressions import Operator, holds
+from visits.counters.sites import Site
 from visits.events import EventLog
 from visits.funnels import Funnel
 from visits.models import SavedAudience, SavedPageGroup
+from visits.queries.min_people import MIN_PEOPLE
 from visits.reports.filter_notices import filter_notices
 from visits.reports.filters import MAX_FILTER_VALUES, as_parameters, describe_filters
 from visits.reports.imported import imported_days, imported_notice
@@ -29,10 +32,6 @@ from visits.reports.query import MAX_DAYS, Clearance
 from visits.reports.query_form import DEFAULT_PRESET, PRESETS, parse_query
 from visits.reports.traffic import Traffic
 from visits.segments import Segment
-from visits.store.bitmaps import SetAlgebra
-from visits.store.columns.crowds import CROWD
-from visits.store.expressions import Operator, holds
-from visits.store.sites import Site
 
 MAX_PARTS = 6
 MAX_NESTED = 20  # Saved audiences that one audience draws on, counted at each use.
@@ -170,7 +169,7 @@ class AudienceRule:
         if days := {day for _, *span in resolver.needed for day in imported_days(self.site, *span)}:
             found.append(imported_notice(days, "Its users are unknown, so the audience leaves them out."))
         if self.may_see != "users" and any(one.property_name for query in queries for one in query.filters):
-            found.append(f"A property's value counts here only if at least {CROWD} people share it.")
+            found.append(f"A property's value counts here only if at least {MIN_PEOPLE} people share it.")
         return list(dict.fromkeys(found))
 
     def _resolved(self) -> "_Resolver":
@@ -282,8 +281,6 @@ def saved_audience(site: Site, name: str) -> Audience:
     return AudienceRule.open(site, name).audience()
 
 
-def users_in_saved(site: Site, names: Sequence[str]) -> bytes:
-    """The bitmap of those in any of these saved audiences."""
-    audience = reduce(or_, (saved_audience(site, name) for name in names))
-    with SetAlgebra(site) as work:
-        return work.read(audience.expression.bitmap(site, work))
+def users_in_saved(site: Site, names: Sequence[str]) -> list[str]:
+    """Return the ids of those in any of these saved audiences."""
+    return list(reduce(or_, (saved_audience(site, name) for name in names)))

@@ -48,7 +48,9 @@ def check_files(**kwargs: Any) -> list[CheckMessage]:
     folder = config.data_dir.absolute()
     if not os.access(next(path for path in (folder, *folder.parents) if os.path.exists(path)), os.W_OK):  # noqa: PTH110
         hint = "Set TALLYBOARD['DATA_DIR'] to a folder that the web server may write to."
-        text = f"{folder} cannot be written, so hits would be dropped while Redis is down."
+        text = (
+            f"{folder} cannot be written, so reports cannot be made, and hits are lost while Redis is down."
+        )
         messages.append(Warning(text, hint=hint, id="visits.W004"))
     for setting, name, path, check_id in (
         ("COUNTRY_DATABASE", "country", config.country_database, "visits.E005"),
@@ -61,6 +63,19 @@ def check_files(**kwargs: Any) -> list[CheckMessage]:
             hint = f"{setting} must be an unpacked .mmdb file."
             messages.append(Error(f"The {name} database does not open: {error}", hint=hint, id=check_id))
     return messages
+
+
+@register("tallyboard")
+def check_archive(**kwargs: Any) -> list[CheckMessage]:
+    try:
+        if get_config().archive:
+            return []
+    except ImproperlyConfigured:
+        return []  # Reported by the tallyboard app.
+    text = "ARCHIVE is off, so hits pile up in Redis, and history cannot be changed or upgraded."
+    return [
+        Warning(text, hint="History now lives in SQL. Take ARCHIVE out of the settings.", id="visits.W008")
+    ]
 
 
 @register("tallyboard")

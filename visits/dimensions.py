@@ -11,7 +11,7 @@ from visits.hits import Hit
 
 
 @dataclass(frozen=True)
-class Noted:
+class FromRequest:
     """Reads a header of the request, or else a parameter of its address, whose name is in lower case."""
 
     header: str = ""
@@ -55,12 +55,14 @@ DIMENSIONS = (
     Dimension("utm_source", "UTM source", "UTM sources", "sources", field("origin.utm_source")),
     Dimension("utm_medium", "UTM medium", "UTM mediums", "sources", field("origin.utm_medium")),
     Dimension("utm_campaign", "UTM campaign", "Campaigns", "sources", field("origin.utm_campaign")),
-    Dimension("utm_content", "UTM content", "UTM contents", "sources", Noted(parameter="utm_content")),
-    Dimension("utm_term", "UTM term", "UTM terms", "sources", Noted(parameter="utm_term")),
+    Dimension("utm_content", "UTM content", "UTM contents", "sources", FromRequest(parameter="utm_content")),
+    Dimension("utm_term", "UTM term", "UTM terms", "sources", FromRequest(parameter="utm_term")),
     Dimension("country", "Country", "Countries", "places", field("country")),
     Dimension("region", "Region", "Regions", "places", field("region")),
     Dimension("city", "City", "Cities", "places", field("city")),
-    Dimension("language", "Language", "Languages", "places", Noted("Accept-Language", clean=first_language)),
+    Dimension(
+        "language", "Language", "Languages", "places", FromRequest("Accept-Language", clean=first_language)
+    ),
     Dimension("device", "Device", "Devices", "software", field("software.device")),
     Dimension("browser", "Browser", "Browsers", "software", field("software.browser")),
     Dimension("os", "Operating system", "Systems", "software", field("software.os")),

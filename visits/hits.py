@@ -29,7 +29,7 @@ class Location(NamedTuple):
     city: str = ""
 
 
-class Sign:
+class HitFlag:
     """What is known of how a hit came about. These are bits, and are stored, so a number never changes.
 
     They are plain numbers because an IntFlag would take longer than the rest of a hit.
@@ -42,7 +42,7 @@ class Sign:
     ABSENT = 1 << 4  # An event that may come from a background job, so nobody need be online.
 
     # These three are neither pageviews nor events.
-    PRELUDE = 1 << 5  # Such as a redirect. It says where a visit came from, if one follows.
+    PRE_VISIT = 1 << 5  # Such as a redirect. It says where a visit came from, if one follows.
     ENGAGEMENT = 1 << 6  # It adds engaged time to the page that it names.
     ACTIVITY = 1 << 7  # It makes its user active, and is part of no visit.
 
@@ -56,7 +56,7 @@ class Sign:
     HOSTING = 1 << 13  # Its address is in a hosting network.
 
 
-NOT_SHOWN = Sign.PRELUDE | Sign.ENGAGEMENT | Sign.ACTIVITY
+NOT_SHOWN = HitFlag.PRE_VISIT | HitFlag.ENGAGEMENT | HitFlag.ACTIVITY
 
 
 class Hit(NamedTuple):
@@ -72,7 +72,7 @@ class Hit(NamedTuple):
     software: Software
     country: str
     event: str = ""
-    properties: list[str] | None = None  # Names and JSON values in turn.
+    properties: dict[str, str] | None = None  # Their values are JSON.
     notes: dict[str, str] | None = None  # The headers and parameters that dimensions ask for.
     host: str = ""
     referrer: str = ""  # The host and path of a page of another site.
@@ -87,10 +87,9 @@ class Hit(NamedTuple):
 Tally = tuple[int, str, str, str]
 
 MISSING, ERRORS, TIMING, LEFT_OUT = "missing", "errors", "timing", "left_out"
-TALLY_TABLES = (MISSING, ERRORS, TIMING, LEFT_OUT)
-ERRORS_BY_TIME = "errors_by_time"  # The same errors, with a row for each quarter hour. Alerts read it.
+REPEATED_VIEWS = "repeated_views"  # By page, views that were counted without saying whose they were.
 DROPPED, UNREADABLE = "Dropped", "Unreadable"  # Rows of LEFT_OUT for our own faults.
-SUSPECTED = "Suspected bots"  # A row of LEFT_OUT that each fold works out afresh.
+SUSPECTED = "Suspected bots"  # A row of LEFT_OUT that is worked out when it is asked for.
 
 
 @dataclass

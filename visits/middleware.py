@@ -8,9 +8,9 @@ from django.core.exceptions import ImproperlyConfigured, MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase
 
 from tallyboard.conf import get_config
-from visits.ingest import remarks, snapshot
+from visits.ingest import snapshot, view_hints
 from visits.ingest.page_requests import take_extras
-from visits.ingest.remarks import ATTRIBUTE
+from visits.ingest.view_hints import ATTRIBUTE
 from visits.ingest.writer import writer
 
 logger = logging.getLogger("tallyboard")
@@ -55,8 +55,8 @@ class VisitMiddleware:
         try:
             is_pageview = None
             if said := request.__dict__.pop(ATTRIBUTE, None):
-                is_pageview = remarks.is_pageview(said)
-                for call in remarks.waiting_calls(said, request):
+                is_pageview = view_hints.is_pageview(said)
+                for call in view_hints.waiting_calls(said, request):
                     writer.put(call)
             if response is not None and get_config().enabled:
                 seen, status = snapshot.take(request, self._header_names), response.status_code

@@ -10,14 +10,13 @@ from tallyboard.errors import InvalidInput
 AMOUNT_LIMIT = 10**11
 DECIMAL_PLACES = 4  # No currency has more.
 
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _LONGEST_NUMBER = 50
 _CURRENCY = re.compile("[A-Za-z]{3}")
 _SMALLEST = Decimal(f"1e-{DECIMAL_PLACES}")
 _CONTEXT = Context(prec=28, rounding=ROUND_HALF_EVEN, traps=[])  # The host may have changed the default one.
 
 NO_CURRENCY = "XXX"  # ISO 4217's own code for that.
-_PLACES_OF_SUMS = 9
 # Any other currency is written with two decimals.
 _WITHOUT_DECIMALS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF"
 _PLACES = dict.fromkeys(_WITHOUT_DECIMALS.split(), 0)
@@ -35,24 +34,15 @@ def valid_money(amount: object, currency: object) -> Money:
     return Money(_valid_amount(amount), _valid_currency(currency))
 
 
-def in_billionths(text: str) -> int | None:
-    """None unless it is a plain number within the limit. `track` takes any value as a property."""
-    text = text.strip()
-    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text) or Decimal(text).copy_abs() >= AMOUNT_LIMIT:
-        return None
-    return int(Decimal(text).scaleb(_PLACES_OF_SUMS, _CONTEXT).to_integral_value(context=_CONTEXT))
-
-
-def from_billionths(amount: int, currency: str) -> Decimal:
-    """With the currency's usual decimals, or as many as it needs."""
-    whole, fraction = divmod(abs(amount), 10**_PLACES_OF_SUMS)
-    decimals = f"{fraction:0{_PLACES_OF_SUMS}d}".rstrip("0").ljust(_PLACES.get(currency, 2), "0")
-    return Decimal(f"{'-' * (amount < 0)}{whole}.{decimals}")
+def with_usual_decimals(amount: Decimal, currency: str) -> Decimal:
+    """Return it with the currency's usual decimals, or as many as it needs."""
+    whole, _, decimals = f"{amount or 0:f}".partition(".")
+    return Decimal(f"{whole}.{decimals.rstrip('0').ljust(_PLACES.get(currency, 2), '0')}")
 
 
 def _valid_amount(amount: object) -> Decimal:
     text = str(amount).strip() if isinstance(amount, str | int | float | Decimal) else ""
-    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text):
+    if len(text) > _LONGEST_NUMBER or not NUMBER.fullmatch(text):
         raise InvalidInput("The revenue's amount must be a plain number, such as 1234.50.")
     exact = Decimal(text)
     if exact.copy_abs() >= AMOUNT_LIMIT:

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from django.utils.dateparse import parse_date, parse_datetime
 
 from tallyboard.errors import InvalidInput
+from visits.counters.sites import Site
 from visits.limits import LONGEST_NOTE
 from visits.models import Note
-from visits.store.sites import Site
 from visits.values import timestamp_of
 
 __all__ = ["add_note"]

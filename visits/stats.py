@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from typing import Any
 
 from django.http import QueryDict
 
 from tallyboard.errors import InvalidInput
+from visits.counters.sites import Site
 from visits.events import Event
 from visits.events.selected import SelectedEvents
 from visits.events.summary import EventCount, EventSummary
+from visits.history.snapshot import History
+from visits.queries.public_tables import answer
 from visits.reports import saved_filters
 from visits.reports.filters import as_parameters
 from visits.reports.flow import build_flow
@@ -18,7 +22,6 @@ from visits.reports.query_form import parse_query
 from visits.reports.results import Flow, Report, Table
 from visits.reports.tables import RankedTable
 from visits.reports.traffic import Traffic
-from visits.store.sites import Site
 
 
 class Stats:
@@ -68,6 +71,12 @@ class Stats:
         """Oldest first."""
         selected = SelectedEvents(self._query)
         return selected.log.between(name, *selected.span)
+
+
+def sql(text: str, site: str | None = None) -> list[dict[str, Any]]:
+    """Answer one query on the tables `visits`, `hits` and `events`, with a dictionary for each row."""
+    columns, rows = answer(History(Site.existing(site)), text)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def save_filter(name: str, filters: Sequence[str] | str, *, site: str | None = None) -> None:

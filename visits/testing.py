@@ -14,7 +14,6 @@ from tallyboard.conf import get_config
 from visits.hits import LEFT_OUT, NOT_SHOWN, Batch
 from visits.ingest.queue_reader import Queued, QueueReader
 from visits.ingest.writer import writer
-from visits.values import PROPERTY_PREFIX
 
 __all__ = ["Captured", "Event", "Pageview", "capture"]
 
@@ -60,11 +59,7 @@ def capture() -> Iterator[Captured]:
         if hit.signs & NOT_SHOWN:
             continue
         if hit.event:
-            fields = iter(hit.properties or ())
-            properties = {
-                name.removeprefix(PROPERTY_PREFIX): orjson.loads(value)
-                for name, value in zip(fields, fields, strict=True)
-            }
+            properties = {name: orjson.loads(value) for name, value in (hit.properties or {}).items()}
             captured.events.append(Event(hit.event, hit.user or None, properties))
         else:
             captured.pageviews.append(Pageview(hit.page, hit.user or None))

@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput
 from tallyboard.site_names import valid_site_name
-from visits.ingest import calls, remarks, snapshot
+from visits.ingest import calls, snapshot, view_hints
 from visits.ingest.writer import writer
 from visits.values import encode_properties, timestamp_of, user_text, valid_name
 
@@ -51,14 +51,14 @@ def record_visit(
     path = "" if request is not None and path is _NO_PATH else str(path) or "/"
     call = _call(user_id, visitor, request, when, site)._replace(path=path, referrer=referrer)
     if request is not None:
-        remarks.add(request, False)
+        view_hints.add(request, False)
     if get_config().enabled:
         _queue(call, request)
 
 
 def count_as_pageview(request: HttpRequest, is_pageview: bool = True) -> None:
     """Overrule the middleware's guess at whether this request opened a page."""
-    remarks.add(_unwrapped(request), bool(is_pageview))
+    view_hints.add(_unwrapped(request), bool(is_pageview))
 
 
 def track(
@@ -109,7 +109,7 @@ def _queue(call: calls.Call, request: HttpRequest | None) -> None:
     if request is None or call.request is None:
         writer.put_waiting(call)
     # A sign-up is often tracked just before its sign-in, so the call waits for the end of the request.
-    elif remarks.is_signed_in(call.request[3]) or not remarks.add(request, call):
+    elif view_hints.is_signed_in(call.request[3]) or not view_hints.add(request, call):
         writer.put(call)
 
 

@@ -1,5 +1,6 @@
 """Checks the times, ids, names and properties that callers give, and spells them as they are stored."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
@@ -11,11 +12,7 @@ from uuid import UUID
 
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
-from tallyboard.timeline import encode_fields
 from visits.limits import LONGEST_NAME, LONGEST_PROPERTY, LONGEST_USER_ID, MAX_PROPERTIES
-
-# Before a property's name in a hit, and so in the spool and the journal. Release 1's log needed it.
-PROPERTY_PREFIX = "."
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -50,16 +47,15 @@ def valid_name(name: object, what: str = "An event's name") -> str:
     return name
 
 
-def encode_properties(properties: Mapping[str, object]) -> list[str]:
+def encode_properties(properties: Mapping[str, object]) -> dict[str, str]:
+    """Return them with their values as JSON."""
     if len(properties) > MAX_PROPERTIES:
         raise InvalidInput(f"An event has at most {MAX_PROPERTIES} properties, not {len(properties)}.")
-    return encode_fields(
-        {
-            PROPERTY_PREFIX + valid_name(name, "A property's name"): _property_value(name, value)
-            for name, value in properties.items()
-            if value is not None
-        }
-    )
+    return {
+        valid_name(name, "A property's name"): json.dumps(_property_value(name, value))
+        for name, value in properties.items()
+        if value is not None
+    }
 
 
 def _property_value(name: str, value: object) -> object:

@@ -7,11 +7,11 @@ from tallyboard.periods import DAY
 from visits.audience_rules import AudienceRule, Part
 from visits.audiences import Audience
 from visits.campaigns import Campaign
+from visits.counters.sites import Site
 from visits.funnels import EventWith, Funnel, Page
 from visits.models import SavedAudience, SavedCampaign, SavedFunnel, SavedSegment
 from visits.models.audiences import OPT_OUT
 from visits.segments import Segment
-from visits.store.sites import Site
 
 _FUNNELS = {
     "From sign-up to purchase": Funnel(["signup", "start_trial", "purchase"], timedelta(days=14), site=SITE),

@@ -8,14 +8,13 @@ from random import Random
 
 from tallyboard.files.csv_export import csv_lines
 from tallyboard.periods import DAY, each_day
-from visits.hits import Hit, Origin, Sign, Software
+from visits.counters.sites import Site
+from visits.counters.synthetic import mark_synthetic, note_filled
+from visits.hits import Hit, HitFlag, Origin, Software
 from visits.imports.export_files import ExportFile
 from visits.imports.plan import ImportPlan
 from visits.imports.plausible import read_plausible
 from visits.ingest.sender import Sender
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.synthetic import mark_synthetic, note_filled
 
 SITE = "demo-blog"
 OWN_DAYS, IMPORTED_DAYS = 14, 365
@@ -62,7 +61,7 @@ def fill_blog() -> None:
         export = _export(site, filled.first_day)
         ImportPlan(site, read_plausible(export)).carry_out("synthetic-plausible-export.zip")
     note_filled(site, now)
-    catch_up(site)
+    sender.settle(site)
 
 
 def _visits(site: Site, day: date, moved_in: date) -> list[list[Hit]]:
@@ -90,7 +89,7 @@ def _visits(site: Site, day: date, moved_in: date) -> list[list[Hit]]:
                     Origin(*origin),
                     Software(*software),
                     str(country),
-                    signs=Sign.TRUSTED,
+                    signs=HitFlag.TRUSTED,
                 )
                 for step, page in enumerate(pages)
             ]

@@ -4,9 +4,9 @@ from datetime import datetime, time
 
 from analytics_site.demo import blog, traffic
 from tallyboard.periods import DAY
+from visits.counters.sites import Site
 from visits.models import Note
 from visits.notes import add_note
-from visits.store.sites import Site
 
 # By site, and by the day of its traffic.
 _NOTES = {

@@ -12,15 +12,14 @@ from tallyboard.conf import Config
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import DAY, each_day
 from visits import response_times
+from visits.counters.sites import Site
+from visits.counters.synthetic import mark_synthetic, note_filled
 from visits.dimensions import DIRECT
-from visits.hits import ERRORS, LEFT_OUT, TIMING, Batch, Hit, Origin, Sign, Software, user_visitor
+from visits.hits import ERRORS, LEFT_OUT, TIMING, Batch, Hit, HitFlag, Origin, Software, user_visitor
 from visits.ingest.classify.accounts import Account
 from visits.ingest.classify.classifier import Classifier, ResolvedPath, SeenRequest
-from visits.ingest.classify.notes import HEADERS
+from visits.ingest.classify.request_values import HEADERS
 from visits.ingest.sender import Sender
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.synthetic import mark_synthetic, note_filled
 from visits.values import encode_properties
 
 SITE = "demo"
@@ -48,7 +47,7 @@ def fill_traffic() -> None:
             _Day(site, day, filled.first_day, classifier, batch, since, until).make()
             sender.send(batch)
             note_filled(site, until)
-            catch_up(site)
+    sender.settle(site)
 
 
 class _Day:
@@ -138,7 +137,7 @@ class _Day:
             hit = Hit(
                 self.clock, user_visitor(user.id), "", user.id, "", "", Origin(DIRECT, DIRECT), Software(), ""
             )
-            signs, properties = Sign.TRUSTED | Sign.ABSENT, encode_properties(paid)
+            signs, properties = HitFlag.TRUSTED | HitFlag.ABSENT, encode_properties(paid)
             self.batch.hits.append(hit._replace(event="purchase", properties=properties, signs=signs))
 
     def _add_noise(self) -> None:
@@ -151,7 +150,7 @@ class _Day:
             self._arrive()
             if seen := self._seen_request(person(rng.randrange(1, 10**7)), shop.PUBLIC_PAGES.pick(rng)):
                 self.classifier.count_page(
-                    self.batch, seen._replace(signs=Sign.SERVER | Sign.LACKS_HEADERS), None
+                    self.batch, seen._replace(signs=HitFlag.SERVER | HitFlag.LACKS_HEADERS), None
                 )
         for _ in range(rng.randrange(3, 12)):
             self._arrive()
@@ -195,5 +194,5 @@ class _Day:
             location=visitor.location,
             account=Account(user),
             noted_headers=tuple({"Accept-Language": visitor.language}.get(name) for name in HEADERS),
-            signs=Sign.SERVER | Sign.BROWSER_HEADERS,
+            signs=HitFlag.SERVER | HitFlag.BROWSER_HEADERS,
         )

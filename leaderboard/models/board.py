@@ -13,7 +13,7 @@ from leaderboard.rules import layout_of
 from leaderboard.scores import MAX_DECIMALS
 from leaderboard.store import whole_board
 from leaderboard.upgrades import boards as upgrades
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.conf import get_config
 from tallyboard.databases import after_commit, atomic, database_of
 from tallyboard.errors import InvalidInput, NotFound
@@ -127,7 +127,7 @@ class Board(BoardOptions):
             self._check_stored_scores()
             schedule = {name: getattr(self, name) for name in _SCHEDULE}
             if self.pk and not self._current().filter(pk=self.pk, **schedule).exists():
-                self._seasons().filter(number__isnull=False, start__gt=aware.now()).delete()
+                self._seasons().filter(number__isnull=False, start__gt=datetimes.now()).delete()
             super().save(*args, **kwargs)
             self.retract_rules()
 
@@ -139,7 +139,7 @@ class Board(BoardOptions):
         whole_board.mark_deleted(self.slug)
         with atomic(Board, ApiToken, Grant):
             Grant.objects.filter(place=f"board:{self.slug}").delete()
-            self.live_tokens().update(revoked_at=aware.now())
+            self.live_tokens().update(revoked_at=datetimes.now())
             deleted = super().delete(*args, **kwargs)
         database = kwargs.get("using") or database_of(Board)
         after_commit(partial(self._clear_unless_made_again, self.slug), database)

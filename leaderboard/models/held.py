@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from leaderboard.models.board import Board
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 
 
 class HeldScore(models.Model):

@@ -8,7 +8,7 @@ from django.db import models
 
 from leaderboard.rewards import validate_rewards
 from leaderboard.scores import MAX_DECIMALS
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 
 MAX_TIERS = 20

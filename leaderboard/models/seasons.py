@@ -13,9 +13,9 @@ from leaderboard.players import clean_text
 from leaderboard.rewards import Reward, parse_rewards, validate_rewards
 from leaderboard.rules import Rules
 from leaderboard.store import whole_board
-from tallyboard import aware
-from tallyboard.aware import AwareDateTimeField
+from tallyboard import datetimes
 from tallyboard.databases import after_commit, database_of
+from tallyboard.datetimes import AwareDateTimeField
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 
@@ -117,7 +117,7 @@ class Season(models.Model):
 
     @property
     def state(self) -> str:
-        now = aware.now()
+        now = datetimes.now()
         return "ended" if self.frozen_at or now >= self.end else "running" if now >= self.start else "coming"
 
     @property

@@ -22,7 +22,7 @@ from leaderboard.seasons.schedule import make_due_seasons
 from leaderboard.signals import season_ended
 from leaderboard.store import claims, whole_board
 from leaderboard.store.runner import UPKEEP, Store
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.databases import after_commit, atomic, database_of
 from tallyboard.errors import unless_writes_are_refused
 from tallyboard.redis.clock import agreed_now
@@ -124,11 +124,11 @@ def steps(store: Store, season: Season, announced: list[Season]) -> Iterator[Non
     board, row = store.rules.board, Season.objects.using(database_of(Season)).filter(pk=season.pk)
     if row.filter(frozen_at=None).exists():
         yield from freezing.copy_steps(store, season)
-        row.filter(frozen_at=None).update(frozen_at=aware.now())
+        row.filter(frozen_at=None).update(frozen_at=datetimes.now())
     board.retract_rules()
     whole_board.drop_period(board.slug, season.key)
     with atomic(Season):
-        if is_first := row.filter(announced_at=None).update(announced_at=aware.now()):
+        if is_first := row.filter(announced_at=None).update(announced_at=datetimes.now()):
             season = row.get()
             rewards = {one.name: season.standings().filter(reward=one.name) for one in season.reward_tiers}
             season_ended.send(Board, board=board, season=season, rewards=rewards)

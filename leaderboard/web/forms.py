@@ -13,8 +13,8 @@ from leaderboard.reads.rankings import Ranking
 from leaderboard.reads.selection import MAX_FILTER_TERMS
 from leaderboard.rules import ALL_TIME, SEASON
 from leaderboard.scores import exact_number
+from tallyboard.did_you_mean import no_such, some_of
 from tallyboard.errors import InvalidInput, NotFound
-from tallyboard.near_names import no_such, some_of
 
 LISTED_TAGS = 24
 SUGGESTED_TAGS = 300

@@ -8,7 +8,7 @@ from django.contrib.admin.models import CHANGE
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from tallyboard import health, memory_use, vanishing
+from tallyboard import data_loss, health, memory_use
 from tallyboard.models import Health, Storage
 from tallyboard.web.admin_pages import PagesAdmin, View
 
@@ -25,7 +25,7 @@ class HealthAdmin(PagesAdmin):
         return {"dismiss": (self.dismiss, "change_health")}
 
     def dismiss(self, request: HttpRequest) -> HttpResponse:
-        if request.method == "POST" and vanishing.watch().delete()[0]:
+        if request.method == "POST" and data_loss.watch().delete()[0]:
             self.report(
                 request, CHANGE, health.VANISHED, "Dismissed the warning. It returns if data vanishes again."
             )

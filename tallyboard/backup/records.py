@@ -1,6 +1,6 @@
 """The file: gzipped JSON lines. A header, the SQL rows, pieces of Redis keys, and an end that counts them.
 
-The rows of archived days lie among the pieces, after the key that names them.
+The rows of history follow the pieces, or lie among them.
 Redis's bytes are written as Latin-1 text, so any byte survives and ASCII stays readable.
 """
 

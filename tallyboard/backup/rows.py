@@ -1,6 +1,7 @@
 """The SQL half of a backup."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import groupby
 
 from django.core import serializers
 from django.core.exceptions import FieldDoesNotExist
@@ -9,12 +10,14 @@ from django.core.serializers.base import DeserializationError
 from django.db import DatabaseError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
-from more_itertools import map_reduce
+from more_itertools import constrained_batches, map_reduce
 
 from tallyboard.app_data import registered_apps
-from tallyboard.backup.records import Piece, Row
+from tallyboard.backup.records import Row
 from tallyboard.databases import atomic, database_of, databases_of
 from tallyboard.errors import InvalidInput
+
+_ROWS_A_QUERY, _CHARACTERS_A_QUERY = 500, 2_000_000
 
 
 def our_models() -> dict[str, type[Model]]:
@@ -38,10 +41,8 @@ def read_rows() -> Generator[Row, None, None]:
             yield from map(_row_of, all_of(model).order_by("pk").iterator())
 
 
-def with_rows_behind(pieces: Iterable[Piece], warn: Callable[[str], None]) -> Iterator[Row | Piece]:
-    for app in registered_apps():
-        pieces = app.with_rows_behind(pieces, warn)
-    return (_row_of(one) if isinstance(one, Model) else one for one in pieces)
+def rows_behind_keys(warn: Callable[[str], None]) -> Iterator[Row]:
+    return (_row_of(one) for app in registered_apps() for one in app.rows_behind_keys(warn))
 
 
 def _row_of(instance: Model) -> Row:
@@ -56,16 +57,13 @@ def all_of(model: type[Model]) -> QuerySet:
 
 def replace_rows(models: list[type[Model]], rows: Iterable[Row]) -> int:
     """Call it within `atomic` of these models. Rows of other models are passed over."""
-    databases, count = {model._meta.label_lower: database_of(model) for model in models}, 0
+    labelled, count = {model._meta.label_lower: model for model in models}, 0
     try:
         for model in reversed(models):
             # Those are large, and a host's signal receiver would make Django load them first.
             (all_of(model).only("pk") if model in models_behind_keys() else all_of(model)).delete()
-        for row in rows:
-            if database := databases.get(row.model):
-                [restored] = serializers.deserialize("python", [row.model_dump()], using=database)
-                restored.save(using=database)
-                count += 1
+        for label, of_model in groupby((row for row in rows if row.model in labelled), lambda row: row.model):
+            count += _insert(labelled[label], of_model)
         for database, here in map_reduce(models, database_of).items():
             _check_and_renumber(connections[database], here)
     except (DeserializationError, DatabaseError, FieldDoesNotExist) as error:
@@ -73,6 +71,28 @@ def replace_rows(models: list[type[Model]], rows: Iterable[Row]) -> int:
             f"The backup's rows do not fit this database, so nothing changed: {error}"
         ) from error
     return count
+
+
+def _insert(model: type[Model], rows: Iterable[Row]) -> int:
+    """Rows go in many at a time, unless they have relations or a value that Django would set itself."""
+    database, count = database_of(model), 0
+    is_plain = not any(
+        field.is_relation or getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
+        for field in (*model._meta.fields, *model._meta.many_to_many)
+    )
+    for some in constrained_batches(rows, _CHARACTERS_A_QUERY, _ROWS_A_QUERY, _size_of, strict=False):
+        restored = serializers.deserialize("python", [row.model_dump() for row in some], using=database)
+        if is_plain:
+            all_of(model).bulk_create(one.object for one in restored)
+        else:
+            for one in restored:
+                one.save(using=database)
+        count += len(some)
+    return count
+
+
+def _size_of(row: Row) -> int:
+    return sum(len(value) for value in row.fields.values() if isinstance(value, str))
 
 
 def _check_and_renumber(connection: BaseDatabaseWrapper, models: list[type[Model]]) -> None:

@@ -74,7 +74,7 @@ def _write(
         closing(keyspace.paused_pieces() if pause_writes else keyspace.live_pieces(warn)) as pieces,
     ):
         packed.write(_line(header))
-        for record in chain(all_rows, rows.with_rows_behind(pieces, warn)):
+        for record in chain(all_rows, pieces, rows.rows_behind_keys(warn)):
             packed.write(_line(record))
             records += 1
             if not isinstance(record, Piece):

@@ -17,6 +17,7 @@ from django.views.decorators.cache import never_cache
 
 from tallyboard.errors import REDIS_ERRORS, InvalidInput, NotFound, TallyboardError, describe_outage
 from tallyboard.grants import granted_to
+from tallyboard.patience import answering_a_request
 
 logger = logging.getLogger("tallyboard")
 
@@ -120,7 +121,8 @@ def explain_failures(view: View) -> View:
     @wraps(view)
     def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         try:
-            response = view(request, *args, **kwargs)
+            with answering_a_request():
+                response = view(request, *args, **kwargs)
             # Admin renders late, and its templates may read from Redis.
             return response.render() if hasattr(response, "render") else response
         except (TallyboardError, *REDIS_ERRORS) as error:

@@ -14,10 +14,10 @@ from django.utils.formats import date_format
 from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
 
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.app_data import places
+from tallyboard.did_you_mean import no_such
 from tallyboard.models import Credential
-from tallyboard.near_names import no_such
 from tallyboard.web.access import explain_failures
 from tallyboard.web.once import once, remember_said, took_effect
 
@@ -105,7 +105,7 @@ class CredentialAdmin(RedisAdmin):
     @admin.action(description="Revoke the selected %(verbose_name_plural)s", permissions=["change"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[Credential]) -> None:
         live = queryset.filter(revoked_at=None)
-        revoked = [one for one in live if live.filter(pk=one.pk).update(revoked_at=aware.now())]
+        revoked = [one for one in live if live.filter(pk=one.pk).update(revoked_at=datetimes.now())]
         for credential in revoked:
             self.log_change(request, credential, "Revoked.")
         if revoked:

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from tallyboard.conf import get_config
 from tallyboard.errors import REDIS_ERRORS, InvalidInput, TallyboardError, unless_writes_are_refused
 from tallyboard.models import ApiToken, Scope
+from tallyboard.patience import answering_a_request
 from tallyboard.redis.keys import token_rate
 from tallyboard.redis.windows import count_call
 from tallyboard.web.access import describe_failure
@@ -111,5 +112,5 @@ def api_path(route: str, api: NinjaAPI) -> URLResolver:
     for pattern in patterns:
         if isinstance(pattern, URLPattern):
             view = schema if pattern.name == "openapi-json" else pattern.callback
-            pattern.callback = login_not_required(never_cache(view))
+            pattern.callback = login_not_required(never_cache(answering_a_request()(view)))
     return path(route, (patterns, app_name, urls_namespace))

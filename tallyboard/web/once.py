@@ -15,7 +15,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.databases import atomic, database_of
 from tallyboard.models import SentForm
 from tallyboard.web.access import View, problem_page
@@ -70,7 +70,7 @@ def once(view: View) -> View:
 
 def _claim_or_answer(request: HttpRequest, digest: str) -> HttpResponseBase | None:
     """None for the one request that may go on. The others wait for its outcome."""
-    _forms().filter(sent_at__lt=aware.now() - REMEMBERED).delete()
+    _forms().filter(sent_at__lt=datetimes.now() - REMEMBERED).delete()
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         if (first := _forms().filter(digest=digest).first()) is None:

@@ -16,7 +16,7 @@ from tests.support.postgres import postgres
 from tests.support.redis_servers import Cluster, RedisServer, Sentinel, free_port, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report
-from visits.campaigns.postman import default_mailer
+from visits.campaigns.sender import default_mailer
 from visits.tracking import record_visit
 
 pytestmark = pytest.mark.own_servers

@@ -16,11 +16,11 @@ from tests.support.health import values, warnings
 from tests.support.internals import open_site
 from tests.support.traffic import at, record, report
 from visits.events import EventLog
+from visits.housekeeping.deletion import delete_site
 from visits.ingest.status import Reporter
 from visits.ingest.writer import writer
 from visits.segments import Segment
 from visits.tracking import flush, record_visit, track
-from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
 

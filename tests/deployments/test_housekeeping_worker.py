@@ -8,9 +8,9 @@ from tests.support.internals import has_waiting_hits, lower_limit, open_site, si
 from tests.support.redis_servers import RedisServer, wait_until
 from tests.support.site_process import SiteProcess
 from tests.support.traffic import report
+from visits.housekeeping import worker
 from visits.ingest.writer import writer
 from visits.tracking import flush, record_visit
-from visits.upkeep import worker
 
 pytestmark = pytest.mark.django_db(transaction=True)  # Housekeeping closes old connections.
 
@@ -20,7 +20,7 @@ def test_a_web_process_can_leave_settling_and_retention_to_a_worker(configure, m
     rounds = []
     lower_limit(monkeypatch, "hits left waiting", 1)
     monkeypatch.setattr("visits.ingest.writer._HOUSEKEEPING_SECONDS", 0)
-    monkeypatch.setattr("visits.upkeep.periodic.run_if_due", rounds.append)
+    monkeypatch.setattr("visits.housekeeping.periodic.run_if_due", rounds.append)
     configure(HOUSEKEEPING=by_itself)
     writer.reset()
     record_visit(visitor="ann")

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.db import models
 
 from leaderboard.ranking import Leaderboard
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 from tests.support.keyspace import wipe
 from tests.support.mail_server import mail_server
 from tests.support.traffic import at, record

@@ -20,9 +20,9 @@ from tests.support.redis_servers import RedisServer, free_port, wait_until
 from tests.support.site_process import ROOT, SiteProcess
 from tests.support.stocked_site import stock
 from tests.support.traffic import record, report, table
+from visits.housekeeping.deletion import delete_site
 from visits.ingest.status import Reporter
 from visits.tracking import flush, record_visit, track
-from visits.upkeep.deletion import delete_site
 
 pytestmark = [pytest.mark.own_servers, pytest.mark.django_db]
 

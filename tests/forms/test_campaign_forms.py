@@ -183,8 +183,8 @@ def test_an_old_tab_does_not_undo_a_later_edit(owner_client, in_admin):
     old_tab = owner_client.get(address)
     press(owner_client.get(address), button, body="Newer")
     assert form_with(press(old_tab, button, subject="$nonsense"), button).fields["body"] == "Newer"
-    press(old_tab, button, description="Noted")
-    assert SavedCampaign.objects.values_list("body", "description").get() == ("Newer", "Noted")
+    press(old_tab, button, description="FromRequest")
+    assert SavedCampaign.objects.values_list("body", "description").get() == ("Newer", "FromRequest")
 
 
 def test_the_page_counts_only_those_whom_mail_can_reach(owner_client, django_user_model):

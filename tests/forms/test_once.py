@@ -22,7 +22,7 @@ from tests.support.plausible import export_zip
 from tests.support.sequences import follow_the_rows
 from tests.support.site_process import ROOT
 from visits.campaigns import Campaign
-from visits.campaigns.postman import Postman
+from visits.campaigns.sender import MailSender
 from visits.models import Import, ShareLink
 from visits.notes import add_note
 
@@ -187,9 +187,9 @@ def test_a_refused_form_can_be_sent_again(everything, owner_client, configure, r
 @pytest.mark.django_db(transaction=True)
 def test_a_second_click_waits_for_the_first_and_says_its_outcome(everything, owner_client, monkeypatch):
     form = last_form(owner_client, *FORMS["campaign-test"])
-    began, send = threading.Event(), Postman.send
+    began, send = threading.Event(), MailSender.send
     monkeypatch.setattr(
-        Postman, "send", lambda *arguments: began.set() or threading.Event().wait(0.5) or send(*arguments)
+        MailSender, "send", lambda *arguments: began.set() or threading.Event().wait(0.5) or send(*arguments)
     )
 
     def click():

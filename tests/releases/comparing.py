@@ -15,6 +15,7 @@ def differences(then, now, place="answer", field=""):
         yield from differences(then["columns"], now["columns"][: len(then["columns"])], f"{place}.columns")
         then, now = _by_column(then), _by_column(now)
     if isinstance(then, dict) and isinstance(now, dict):
+        then = _with_estimate_held(then, now)
         for name, value in then.items():
             if name in now:
                 yield from differences(value, now[name], f"{place}.{name}", name)
@@ -27,6 +28,17 @@ def differences(then, now, place="answer", field=""):
             yield from differences(*pair, f"{place}[{position}]")
     elif not _is_same(then, now):
         yield f"{place} was {then!r:.200}, and is {now!r:.1000}"
+
+
+def _with_estimate_held(then, now):
+    """As the changelog says, an estimate of more visitors than visits may now be just the visits."""
+    visitors, visits = (str(then.get(name)) for name in ("visitors", "visits"))
+    is_too_high = visitors.isdigit() and visits.isdigit() and int(visitors) > int(visits)
+    return (
+        {**then, "visitors": then["visits"]}
+        if is_too_high and now.get("visitors") == then["visits"]
+        else then
+    )
 
 
 def _is_table(value):

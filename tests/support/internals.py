@@ -1,42 +1,38 @@
 """The one place where tests reach into the storage engine, for what no public name can do."""
 
+import shutil
 from datetime import date
 
 from django import db
 from django.apps import apps
 
-from tallyboard.redis.connection import get_redis
+from visits.counters import bitmaps
+from visits.counters.hosts import hosts_by_site
+from visits.counters.keys import SiteKeys
+from visits.counters.marks import mark_of
+from visits.counters.sites import Site, site_names
+from visits.counters.synthetic import mark_synthetic
+from visits.counters.unions import unsettled_days
+from visits.counters.users import number_of
+from visits.history import catalogue, folder
 from visits.hits import user_visitor
-from visits.models import ArchivedPart
-from visits.store import bitmaps, deletion
-from visits.store.cache import part_cache
-from visits.store.columns.marks import mark_of
-from visits.store.columns.parts import MARKS
-from visits.store.days import Days
-from visits.store.fold import catch_up
-from visits.store.hosts import hosts_by_site
-from visits.store.keys import SiteKeys
-from visits.store.sites import Site, site_names
-from visits.store.synthetic import mark_synthetic
-from visits.store.users import number_of
+from visits.housekeeping import days
+from visits.housekeeping.history import keep_history
+from visits.models import HistoryDay
+from visits.stats import sql
 
 _LIMITS = {
-    "events read": ["visits.store.events.MAX_EVENTS_READ"],
-    "pageviews read": ["visits.store.deeds.MAX_VIEWS_READ"],
-    "event names": ["visits.store.payload.MAX_EVENT_NAMES"],
-    "listed values": [
-        "visits.store.columns.tallies.MAX_LISTED",
-        "visits.store.lists.MAX_LISTED",
-        "visits.reports.breakdowns.MAX_LISTED",
-    ],
-    "hits exported at once": ["visits.store.hit_rows._HITS_A_PIECE"],
-    "hits left waiting": ["visits.store.payload.FOLD_AT"],  # Past it, the writer settles them itself.
+    "event names": ["visits.counters.payload.MAX_EVENT_NAMES"],
+    "listed values": ["visits.queries.lists.MAX_LISTED", "visits.reports.breakdowns.MAX_LISTED"],
+    "hits exported at once": ["visits.queries.export.HITS_AT_ONCE"],
+    # Past these, the writer has them sealed without waiting for its turn.
+    "hits left waiting": ["visits.ingest.writer.LONG_JOURNAL_BYTES", "visits.history.sealing.SEAL_AT_BYTES"],
 }
 
 _STEPS = {
-    "deleting a day": "visits.store.deletion._delete_day",
-    "the end of an erasure": "visits.store.erasure._clear_number",
-    "the end of an import": "visits.store.imported_days.note_imports",
+    "deleting a day": "visits.counters.day_keys.delete_day",
+    "the end of an erasure": "visits.counters.erasures.clear_number",
+    "the end of an import": "visits.history.imported_days.note_imports",
 }
 
 
@@ -66,23 +62,23 @@ def bitmap_module():
 
 
 def forget_caches():
-    """Make this process read the next answer from where it is stored."""
-    part_cache().clear()
+    """Make this machine read the next answer from where it is stored."""
+    shutil.rmtree(folder.site_folder("default").parent, ignore_errors=True)
 
 
 def settle(site=None):
     """Store the hits that wait in Redis, and do no other housekeeping."""
-    catch_up(Site.open(site))
+    keep_history(Site.open(site), seals_all=True)
 
 
 def has_waiting_hits():
     """Return whether Redis holds hits that are not settled yet."""
-    return bool(get_redis().scard(Site.open().keys.pending_days))
+    return bool(unsettled_days(Site.open()))
 
 
 def has_history_in_sql(day=None):
     """Return whether SQL holds anything of the counted traffic, of any day or of that one."""
-    return ArchivedPart.objects.filter(**{"day": day} if day else {}).exists()
+    return HistoryDay.objects.filter(**{"day": day} if day else {}).exists()
 
 
 def rows_in_sql():
@@ -95,7 +91,9 @@ def sql_refuses_history(message, verb=""):
     """Return a context in which statements on history fail: all, or those that begin with the verb."""
 
     def refuse(execute, statement, *rest):
-        if ArchivedPart._meta.db_table in statement and statement.startswith(verb):
+        if any(model._meta.db_table in statement for model in catalogue.MODELS) and statement.startswith(
+            verb
+        ):
             raise db.OperationalError(message)
         return execute(statement, *rest)
 
@@ -104,13 +102,13 @@ def sql_refuses_history(message, verb=""):
 
 def delete_days(first, last):
     """Delete these days of the site, as the admin does."""
-    deletion.delete_days(Site.open(), first, last)
+    days.delete_days(Site.open(), first, last)
 
 
 def can_recognise(user_id):
     """Return whether a stored visit bears the visitor's mark that follows from this id."""
     mark = mark_of(user_visitor(user_id))
-    return any(mark in marks for _, marks in Days(Site.open()).read(MARKS))
+    return bool(sql(f"SELECT 1 FROM visits WHERE visitor_mark = {mark}"))
 
 
 def visitor_after_erasure(user_id):
@@ -135,7 +133,5 @@ def fail_at(monkeypatch, step, error):
 
 def choose_way_of_counting(monkeypatch, way):
     """Make small days take one of the ways, from 0 to 2, in which a list's people are counted."""
-    monkeypatch.setattr("visits.store.lists._FEWEST_VISITS_TO_SKETCH", 0 if way else 10**6)
-    monkeypatch.setattr("visits.store.lists._LEADERS_OF_DAY", 2)
-    monkeypatch.setattr("visits.store.lists._LEADERS_OF_MONTH", 4)
-    monkeypatch.setattr("visits.store.columns.people._DENSE_GROUPS", 5 if way == 2 else 1024)
+    monkeypatch.setattr("visits.history.snapshot._FEWEST_ROWS_TO_CACHE", 0 if way else 10**6)
+    monkeypatch.setattr("visits.queries.people._MOST_KEPT", 2 if way == 2 else 100)

@@ -15,10 +15,10 @@ from tests.support.internals import open_site
 from tests.support.keyspace import wipe
 from tests.support.pages import figures
 from tests.support.traffic import record
+from visits.housekeeping.deletion import delete_site
 from visits.models import Note
 from visits.notes import add_note
 from visits.tracking import flush, record_visit
-from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
 

@@ -21,15 +21,15 @@ from tests.support.internals import (
     visitor_after_erasure,
 )
 from tests.support.traffic import traffic
-from visits.dimensions import DIMENSIONS, LABELS, Noted
+from visits.dimensions import DIMENSIONS, LABELS, FromRequest
 from visits.events import EventLog
-from visits.hits import Hit, Origin, Sign, Software
+from visits.hits import Hit, HitFlag, Origin, Software
 from visits.ingest.sender import Sender
 from visits.reports.overview import build_report
 
 CALENDAR = Calendar(ZoneInfo("Europe/Stockholm"))
 START = CALENDAR.start_of(date(2025, 10, 25))  # The next day has 25 hours.
-NOTE_KEYS = {one.name: one.read.key for one in DIMENSIONS if isinstance(one.read, Noted)}
+NOTE_KEYS = {one.name: one.read.key for one in DIMENSIONS if isinstance(one.read, FromRequest)}
 
 
 def random_hits(rng):
@@ -49,7 +49,7 @@ def random_hits(rng):
                 time, visitor, browser, user, page, page[:2], origin, software, rng.choice(["", "SE", "DE"])
             )
             hit = hit._replace(
-                signs=Sign.TRUSTED, notes={rng.choice(list(NOTE_KEYS.values())): rng.choice("mn")}
+                signs=HitFlag.TRUSTED, notes={rng.choice(list(NOTE_KEYS.values())): rng.choice("mn")}
             )
             hit = hit._replace(
                 **{name: rng.choice(["", "p", "q"]) for name in ("host", "referrer", "region", "city")}

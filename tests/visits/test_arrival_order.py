@@ -8,14 +8,14 @@ import pytest
 from tallyboard.people import Person, erase
 from tests.support.internals import open_site, settle, site_keys
 from tests.support.traffic import at, report, table
-from visits.hits import Hit, Origin, Sign, Software
+from visits.hits import Hit, HitFlag, Origin, Software
 from visits.ingest.sender import Sender
 from visits.reports.live import live_report
 
 pytestmark = pytest.mark.django_db
 
 NOON = at("2025-03-01 12:00").timestamp()
-SERVER, SCRIPT = Sign.SERVER, Sign.SCRIPT
+SERVER, SCRIPT = HitFlag.SERVER, HitFlag.SCRIPT
 
 
 def hit(seconds, page="/", signs=SERVER, user="", source="Direct", browser="b", **more):
@@ -60,7 +60,7 @@ def figures(site="default"):
 
 def test_a_sign_up_keeps_its_source_and_is_one_visitor():
     hits = [
-        hit(0, "", Sign.PRELUDE, source="letter"),
+        hit(0, "", HitFlag.PRE_VISIT, source="letter"),
         hit(1, "/deals/"),
         hit(20, "", user="ann", event="signup"),
         hit(21, "/app/", user="ann"),
@@ -120,7 +120,7 @@ def test_a_route_in_the_fragment_names_the_page_that_the_server_saw():
 
 
 def test_engagement_is_time_and_no_hit():
-    engaged = SCRIPT | Sign.ENGAGEMENT
+    engaged = SCRIPT | HitFlag.ENGAGEMENT
     send([hit(0, signs=SCRIPT), hit(20, signs=engaged, engaged=15_000)], [hit(1)], settles=True)
     send([hit(90, signs=engaged, engaged=5_000), hit(91, "/never-seen", engaged, engaged=9_000)])
     send([hit(5, signs=engaged, browser="nobody", engaged=9_000), hit(4000, signs=engaged, engaged=9_000)])
@@ -129,7 +129,7 @@ def test_engagement_is_time_and_no_hit():
     assert (table("event"), counted.visit_seconds) == ({}, 1)
 
 
-@pytest.mark.parametrize(("signs", "bounce_rate"), [(SCRIPT, 0), (SCRIPT | Sign.PASSIVE, 1)])
+@pytest.mark.parametrize(("signs", "bounce_rate"), [(SCRIPT, 0), (SCRIPT | HitFlag.PASSIVE, 1)])
 def test_an_event_that_the_reader_did_not_cause_leaves_a_bounce(signs, bounce_rate):
     send([hit(0, signs=SCRIPT), hit(1, "", signs, event="shown")])
     assert report().bounce_rate == report("event=shown").bounce_rate == bounce_rate
@@ -137,6 +137,6 @@ def test_an_event_that_the_reader_did_not_cause_leaves_a_bounce(signs, bounce_ra
 
 def test_live_counts_a_page_once_and_no_suspected_bot(time_machine):
     time_machine.move_to(NOON + 30)
-    send([hit(0)], [hit(1, signs=SCRIPT)], [hit(2, "/x", SERVER | Sign.ROBOTS, browser="bot")])
+    send([hit(0)], [hit(1, signs=SCRIPT)], [hit(2, "/x", SERVER | HitFlag.ROBOTS, browser="bot")])
     live = live_report(open_site())
     assert (live.online, sum(live.pageviews_by_minute), [one.page for one in live.pages]) == (1, 1, ["/"])

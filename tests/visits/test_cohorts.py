@@ -12,6 +12,8 @@ from visits.audiences.engagement import engagement
 from visits.audiences.retention import retention
 from visits.tracking import flush, track
 
+pytestmark = pytest.mark.django_db
+
 TODAY = 100
 UNITS = st.sampled_from(["day", "week", "month"])
 DAYS = st.integers(1, TODAY) | st.integers(TODAY - 12, TODAY)

@@ -6,7 +6,7 @@ from more_itertools import chunked
 from tests.support.commands import housekeeping
 from tests.support.internals import site_keys
 from tests.support.traffic import at, report
-from visits.hits import Hit, Origin, Sign, Software
+from visits.hits import Hit, HitFlag, Origin, Software
 from visits.ingest.sender import BATCH_SIZE, Sender
 
 pytestmark = pytest.mark.django_db
@@ -20,7 +20,7 @@ def send(visitors, page="/"):
     for some in chunked(visitors, BATCH_SIZE):
         batch = sender.new_batch("default")
         batch.hits = [
-            Hit(NOON.timestamp(), one, one, "", page, "", origin, Software(), "", signs=Sign.TRUSTED)
+            Hit(NOON.timestamp(), one, one, "", page, "", origin, Software(), "", signs=HitFlag.TRUSTED)
             for one in some
         ]
         sender.send(batch)

@@ -18,7 +18,7 @@ from tests.support.internals import lower_limit, open_site, settle
 from tests.support.plausible import export_zip, import_plausible
 from tests.support.traffic import at, record, report
 from visits.dimensions import LABELS
-from visits.hits import Hit, Origin, Sign, Software
+from visits.hits import Hit, HitFlag, Origin, Software
 from visits.ingest.sender import Sender
 from visits.reports.export import HitExport
 from visits.tracking import flush, record_visit, track
@@ -118,7 +118,7 @@ def test_a_row_has_its_own_time_and_properties_and_a_user_id_only_if_asked():
     assert [row["user_id"] for row in export("--include-users")[0]] == ["'=ana"] * 3 + ["bo"]
 
 
-def send(day, visits, signs=Sign.TRUSTED):
+def send(day, visits, signs=HitFlag.TRUSTED):
     sender = Sender()
     batch = sender.new_batch("default")
     for number in range(visits):
@@ -144,7 +144,7 @@ def send(day, visits, signs=Sign.TRUSTED):
 
 def test_suspected_visits_are_there_only_if_asked_for_and_are_marked():
     send(0, 2)
-    send(1, 1, Sign.SERVER | Sign.ROBOTS)
+    send(1, 1, HitFlag.SERVER | HitFlag.ROBOTS)
     assert len(export()[0]) == 6
     assert [row["suspected"] for row in export("--include-suspected")[0]] == ["false"] * 6 + ["true"] * 3
 

@@ -11,6 +11,8 @@ from tests.support.people import day, do, ids, noon
 from visits.funnels import Funnel
 from visits.tracking import flush, record_visit, track
 
+pytestmark = pytest.mark.django_db
+
 paying = Funnel(["signup", "pay"], timedelta(days=2))
 _sites = (f"site-{n}" for n in count())
 

@@ -21,7 +21,7 @@ from tests.visits.test_against_plain_counts import (
 )
 from visits.audience_rules import AudienceRule, Part
 from visits.dimensions import LABELS
-from visits.hits import Sign
+from visits.hits import HitFlag
 from visits.stats import Stats, save_filter, save_page_group
 from visits.values import PROPERTY_PREFIX, encode_properties
 
@@ -32,7 +32,7 @@ pytestmark = pytest.mark.django_db
 
 
 def paying(hit, rng):
-    hit = hit._replace(signs=Sign.TRUSTED | Sign.SERVER)
+    hit = hit._replace(signs=HitFlag.TRUSTED | HitFlag.SERVER)
     if not hit.event:
         return hit
     properties = {"plan": rng.choice(["free", "pro"])} if rng.random() < 0.8 else {}

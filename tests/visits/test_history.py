@@ -26,9 +26,9 @@ from tests.support.internals import (
 from tests.support.keyspace import contents, wipe
 from tests.support.traffic import at, report, table
 from visits.events import EventLog
+from visits.housekeeping import periodic
+from visits.housekeeping.deletion import delete_site
 from visits.tracking import flush, record_visit, track
-from visits.upkeep import periodic
-from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
 

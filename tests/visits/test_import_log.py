@@ -19,6 +19,8 @@ from tests.support.traffic import GOOGLEBOT, report, table
 from visits.ingest.access_logs.importer import LogImport
 from visits.ingest.sender import BATCH_SIZE
 
+pytestmark = pytest.mark.django_db
+
 
 @pytest.mark.parametrize(
     "content",

@@ -12,9 +12,9 @@ from tests.support.keyspace import wipe
 from tests.support.plausible import TABLES, export_zip, import_plausible
 from tests.support.traffic import at, record
 from visits.dimensions import LABELS
+from visits.housekeeping.deletion import delete_site
 from visits.models import Import
 from visits.stats import Stats
-from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
 

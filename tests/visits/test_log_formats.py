@@ -17,6 +17,8 @@ from tests.support.access_logs import (
 )
 from tests.support.traffic import FIREFOX, GOOGLEBOT, report, table
 
+pytestmark = pytest.mark.django_db
+
 
 def assert_is_the_sample(run_import, source="example.org"):
     assert (table("page"), table("utm_campaign")) == ({"/a b": 1}, {"may": 1})

@@ -7,6 +7,8 @@ import pytest
 from tests.support.access_logs import CLIENT, ISO, caddy
 from tests.support.traffic import FIREFOX, report, table
 
+pytestmark = pytest.mark.django_db
+
 FETCH = {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "cors"}
 CASES = [
     ({"Sec-Fetch-Dest": "document"}, None),

@@ -7,6 +7,8 @@ from django.core.management import CommandError, call_command
 from tests.support.access_logs import line
 from tests.support.traffic import GOOGLEBOT, at, record, report
 
+pytestmark = pytest.mark.django_db
+
 HOUR = 3600
 
 

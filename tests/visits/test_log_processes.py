@@ -12,6 +12,8 @@ from tests.support.access_logs import COMMON, SAMPLES, line
 from tests.support.traffic import GOOGLEBOT, report
 from visits.ingest.access_logs import reading, unpacking
 
+pytestmark = pytest.mark.django_db
+
 LINES = [
     *(line(n * 50, f"/{n % 9}", referrer="https://example.org/") for n in range(60)),
     "nonsense\n",

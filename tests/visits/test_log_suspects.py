@@ -5,8 +5,10 @@ import pytest
 
 from tests.support.access_logs import line
 from tests.support.traffic import FIREFOX, report, table
-from visits.hits import Sign
+from visits.hits import HitFlag
 from visits.ingest.access_logs import counting
+
+pytestmark = pytest.mark.django_db
 
 HOME = "https://example.com/"
 
@@ -37,8 +39,8 @@ def signs(monkeypatch):
     sent, encode = Counter(), counting.encode
 
     def noting(batch, calendar):
-        assert all(hit.signs & Sign.SERVER for hit in batch.hits)
-        wanted = Sign.ROBOTS | Sign.NO_STYLES | Sign.TRUSTED
+        assert all(hit.signs & HitFlag.SERVER for hit in batch.hits)
+        wanted = HitFlag.ROBOTS | HitFlag.NO_STYLES | HitFlag.TRUSTED
         sent.update((hit.page, hit.signs & wanted) for hit in batch.hits if hit.signs & wanted)
         return encode(batch, calendar)
 
@@ -51,7 +53,7 @@ def test_browsers_are_judged_across_files_in_any_order(run_import, signs, seed):
     lines = [*SWEEPER, *ROBOT, *INNOCENT]
     random.Random(seed).shuffle(lines)
     run_import(lines[10:], earlier=[lines[:10]])
-    assert signs == {("/sweeper", Sign.NO_STYLES): 3, ("/robot", Sign.ROBOTS): 1}
+    assert signs == {("/sweeper", HitFlag.NO_STYLES): 3, ("/robot", HitFlag.ROBOTS): 1}
 
 
 def test_the_summary_says_how_many_were_marked(run_import):
@@ -82,12 +84,12 @@ def test_a_log_that_cannot_tell_suspects_nobody(run_import, signs, lines):
 
 def test_a_signed_in_user_is_trusted(run_import, signs):
     run_import([*(one.replace(" - - ", " - ana ") for one in SWEEPER + ROBOT), *INNOCENT])
-    assert signs == {("/sweeper", Sign.TRUSTED): 3, ("/robot", Sign.TRUSTED): 1}
+    assert signs == {("/sweeper", HitFlag.TRUSTED): 3, ("/robot", HitFlag.TRUSTED): 1}
 
 
 def test_including_bots_trusts_everyone(run_import, signs):
     assert "suspected" not in run_import([*SWEEPER, *ROBOT, *INNOCENT], "--include-bots")
-    assert ({sign for _, sign in signs}, signs.total()) == ({Sign.TRUSTED}, 17)
+    assert ({sign for _, sign in signs}, signs.total()) == ({HitFlag.TRUSTED}, 17)
 
 
 def test_suspected_visits_are_kept_but_out_of_the_figures(run_import):

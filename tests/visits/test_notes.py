@@ -25,7 +25,7 @@ def test_the_command_takes_a_time_in_the_sites_zone_and_a_retry_adds_nothing(con
     configure(TIME_ZONE="Asia/Tokyo")
     for _ in range(2):
         call_command("add_note", "Deployed\n\nv2", "--when", "2025-03-01 09:30", stdout=(said := StringIO()))
-    assert said.getvalue() == "Noted on default at 2025-03-01 09:30 JST.\n"
+    assert said.getvalue() == "FromRequest on default at 2025-03-01 09:30 JST.\n"
     assert list(Note.objects.values_list("text", "when")) == [("Deployed v2", at("2025-03-01 00:30"))]
 
 
@@ -94,7 +94,7 @@ def test_the_page_adds_and_deletes_a_note_and_leads_back_to_the_same_chart(owner
         f"/analytics/notes/add/{state}", {"text": "Sale", "day": "2025-03-02"}, follow=True
     )
     assert page.redirect_chain == [(f"/analytics/{state}", 302)]
-    assert "Noted for 2 Mar 2025: Sale" in page.text
+    assert "FromRequest for 2 Mar 2025: Sale" in page.text
     read_only = staff_client("visits.view_traffic").get(f"/analytics/{state}").text
     assert ("Sale" in read_only, "/notes/" in read_only) == (True, False)
     form = {"id": Note.objects.get().pk}

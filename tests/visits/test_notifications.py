@@ -18,11 +18,11 @@ from tests.support.mail_server import HANG_UP, mail_server
 from tests.support.redis_servers import free_port
 from tests.support.traffic import at, record, report
 from visits.hits import ERRORS
+from visits.housekeeping import periodic
 from visits.ingest.sender import Sender
 from visits.models import Alert, MailReport, Notification
 from visits.notes import add_note
 from visits.notifications.schedule import notify
-from visits.upkeep import periodic
 
 pytestmark = pytest.mark.django_db
 

@@ -10,9 +10,9 @@ from tests.support.internals import fail_at, open_site
 from tests.support.people import come, day, do, noon, stored_keys
 from visits.audiences import Audience
 from visits.campaigns import Campaign
+from visits.housekeeping.personal import export_user
 from visits.segments import Segment
 from visits.tracking import flush, record_visit
-from visits.upkeep.personal import export_user
 
 pytestmark = pytest.mark.django_db
 

@@ -12,8 +12,8 @@ from tests.support.internals import delete_days, forget_caches, has_history_in_s
 from tests.support.keyspace import all_keys
 from tests.support.traffic import at, report, table
 from visits.events import EventLog
+from visits.housekeeping.deletion import delete_site
 from visits.tracking import flush, record_visit, track
-from visits.upkeep.deletion import delete_site
 
 pytestmark = pytest.mark.django_db
 

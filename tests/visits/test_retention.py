@@ -9,9 +9,9 @@ from tests.support.redis_servers import RedisServer, wait_until
 from tests.support.traffic import report, table
 from visits.audiences import Audience
 from visits.events import EventLog
+from visits.housekeeping import periodic
 from visits.ingest import writer as writer_module
 from visits.tracking import flush, record_visit, track
-from visits.upkeep import periodic
 
 pytestmark = pytest.mark.django_db
 

@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallyboard import vanishing
+from tallyboard import data_loss
 from tallyboard.errors import InvalidInput
 from tests.support.commands import add_site, run
 from tests.support.forms import press
@@ -18,8 +18,10 @@ from tests.support.keyspace import contents
 from tests.support.traffic import at, record, report
 from visits.host_lists import MAX_HOSTS, parse_hosts
 from visits.host_names import bare_host
+from visits.housekeeping.deletion import delete_site
 from visits.stats import Stats
-from visits.upkeep.deletion import delete_site
+
+pytestmark = pytest.mark.django_db
 
 EDIT = "/analytics/site/edit/?site=shop"
 
@@ -183,7 +185,7 @@ def test_a_site_without_data_outlasts_housekeeping_and_a_restore(tmp_path):
     run("backup", tmp_path / "backup")
     delete_site(open_site("shop"))
     add_site("blog", ["a.example"])
-    assert not vanishing.watch()
+    assert not data_loss.watch()
     run("restore", tmp_path / "backup", "--overwrite")
     counted = Stats(site="shop").report()
     assert sites() == {"default": (), "shop": ("a.example",)}

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY, each_day
-from visits.store.active_users import bitmap_keys, daily_keys, keys_before
-from visits.store.bitmaps import SetAlgebra
-from visits.store.expressions import (
+from visits.counters.active_users import bitmap_keys, daily_keys, keys_before
+from visits.counters.bitmaps import SetAlgebra
+from visits.counters.expressions import (
     KNOWN_USERS,
     Combined,
     Computed,
@@ -21,9 +21,9 @@ from visits.store.expressions import (
     Stored,
     count_users,
 )
-from visits.store.segments import Segment
-from visits.store.sites import Site
-from visits.store.users import UserSet, number_of, numbers_of
+from visits.counters.segments import Segment
+from visits.counters.sites import Site
+from visits.counters.users import UserSet, number_of, numbers_of
 from visits.values import user_text, valid_name
 
 if TYPE_CHECKING:

@@ -5,22 +5,16 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from visits.counters.bitmaps import Bitmap, SetAlgebra
+from visits.counters.expressions import Expression
+from visits.counters.sites import Site
+from visits.counters.users import UserSet
+from visits.history.snapshot import History
+from visits.queries.audiences import Passing, by_first_event, by_first_visit, users_who_did, users_who_visited
+from visits.queries.selection import Selection
 from visits.reports.conditions import conditions_of
 from visits.reports.filters import as_parameters, read_filters
 from visits.reports.query import Clearance, Query
-from visits.store.bitmaps import Bitmap, SetAlgebra
-from visits.store.days import Days
-from visits.store.expressions import Expression
-from visits.store.first_visits import history_of
-from visits.store.matching import Matching
-from visits.store.passing_users import (
-    Passing,
-    by_first_event,
-    by_first_visit,
-    users_who_did,
-    users_who_visited,
-)
-from visits.store.sites import Site
 
 FilteredKind = Literal["active", "first_seen", "did", "first_did"]
 
@@ -65,13 +59,9 @@ class Filtered:
 
     def _passing(self, site: Site, users: bytes) -> Passing:
         query = self.query(site)
-        if self.kind == "first_seen":
-            days = history_of(site, query.last, query.first)
-        else:
-            days = Days(site, query.first, query.last)
-        matching = Matching(days, conditions_of(query, days))
+        selection = Selection(History(site, query.first, query.last), conditions_of(query))
         if self.kind == "active":
-            return users_who_visited(matching)
+            return users_who_visited(selection)
         if self.kind == "first_seen":
-            return by_first_visit(matching, users)
-        return (users_who_did if self.kind == "did" else by_first_event)(matching, self.event)
+            return by_first_visit(selection, UserSet(site, users))
+        return (users_who_did if self.kind == "did" else by_first_event)(selection, self.event)

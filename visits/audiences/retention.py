@@ -8,11 +8,11 @@ from itertools import chain, islice
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import Period, Unit
 from visits.audiences.audience import valid_range
+from visits.counters.active_users import bitmap_keys, keys_before
+from visits.counters.bitmaps import Bitmap, SetAlgebra
+from visits.counters.sites import Site
 from visits.reports.imported import imported_days
 from visits.reports.pruned import pruned_days
-from visits.store.active_users import bitmap_keys, keys_before
-from visits.store.bitmaps import Bitmap, SetAlgebra
-from visits.store.sites import Site
 from visits.values import valid_name
 
 MAX_COHORTS = 36

@@ -1,5 +1,5 @@
 from visits.audiences import Audience
-from visits.store.deliveries import Deliveries, State
+from visits.counters.deliveries import Deliveries, State
 
 
 class Campaign(Deliveries):

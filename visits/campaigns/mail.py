@@ -10,18 +10,18 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from tallyboard import accounts
+from tallyboard.did_you_mean import nearest
 from tallyboard.errors import InvalidInput, NotFound, TallyboardError
-from tallyboard.near_names import nearest
 from visits.audiences import Audience
 from visits.campaigns.campaign import Campaign
-from visits.campaigns.letter import PLACEHOLDERS, Letter
-from visits.campaigns.postman import CannotSend, Fate, Postman, describe
+from visits.campaigns.message import PLACEHOLDERS, CampaignMessage
+from visits.campaigns.sender import CannotSend, Fate, MailSender, describe
+from visits.counters.sites import Site
+from visits.counters.users import Member, with_accounts
 from visits.models import SavedCampaign
 from visits.models.audiences import OPT_OUT
 from visits.segments import Segment
 from visits.segments.matching import LIKE_A_KEY
-from visits.store.sites import Site
-from visits.store.users import Member, with_accounts
 
 Outcome = Literal["sent", "failed", "unconfirmed", "skipped"]
 
@@ -49,7 +49,7 @@ class Mailing:
     """Each user is claimed before their mail leaves, so a crash leaves one unconfirmed and none doubled."""
 
     def __init__(self, saved: SavedCampaign, audience: Audience, *, retry_failed: bool = False) -> None:
-        self.letter = Letter(saved)
+        self.letter = CampaignMessage(saved)
         self.site, self.campaign = Site.open(saved.site), Campaign(saved.name, site=saved.site)
         self._opt_out = opt_out_segment(saved.opt_out, saved.site)
 
@@ -97,28 +97,30 @@ class Mailing:
         """Sends as it is iterated, and yields an outcome for each recipient."""
         if self.site.is_synthetic:
             raise InvalidInput(f"The users of the site {self.site.name!r} are synthetic, and get no mail.")
-        postman, members, waits = Postman(), self.members(), iter(WAIT_SECONDS)
+        sender, members, waits = MailSender(), self.members(), iter(WAIT_SECONDS)
         try:
             while True:
                 put_off: list[Member] = []
-                for outcome in self._round(postman, members, put_off):
+                for outcome in self._round(sender, members, put_off):
                     waits = iter(WAIT_SECONDS)
                     yield outcome
                 if not put_off:
                     return
-                postman.close()
+                sender.close()
                 if (seconds := next(waits, None)) is None:
                     raise TallyboardError(f"{self._why_put_off} The rest are untouched: send it again later.")
                 time.sleep(seconds)
                 members = chain(members, put_off)
         finally:
-            postman.close()
+            sender.close()
 
-    def _round(self, postman: Postman, members: Iterator[Member], put_off: list[Member]) -> Iterator[Outcome]:
+    def _round(
+        self, sender: MailSender, members: Iterator[Member], put_off: list[Member]
+    ) -> Iterator[Outcome]:
         in_a_row = 0
         for member in members:
-            postman.open()  # First, so that nobody is claimed while the server is down.
-            fate = self._deliver(postman, member)
+            sender.open()  # First, so that nobody is claimed while the server is down.
+            fate = self._deliver(sender, member)
             if fate is None:
                 yield "skipped"
             elif fate.kind == "later":
@@ -135,7 +137,7 @@ class Mailing:
                         f"Stopped after {self._errors} errors in a row. The last was {fate.reason}"
                     )
 
-    def _deliver(self, postman: Postman, member: Member) -> Fate | None:
+    def _deliver(self, sender: MailSender, member: Member) -> Fate | None:
         """None if the member is skipped."""
         campaign = self.campaign
         # Someone may opt out, or be erased, while a long mailing runs.
@@ -143,7 +145,7 @@ class Mailing:
         if not is_wanted or not campaign.claim(member.id, confirmed=False):
             return None
         try:
-            fate = self._fate_of(postman, member)
+            fate = self._fate_of(sender, member)
         except CannotSend:
             campaign.release(member.id)
             raise
@@ -158,7 +160,7 @@ class Mailing:
                 campaign.doubt(member.id, fate.reason)
         return fate
 
-    def _fate_of(self, postman: Postman, member: Member) -> Fate:
+    def _fate_of(self, sender: MailSender, member: Member) -> Fate:
         if reason := why_unreachable(member.account):
             return Fate("failed", reason)
         try:
@@ -166,7 +168,7 @@ class Mailing:
             message.message()  # A bad header shows here, when nothing has left.
         except Exception as error:
             return Fate("failed", describe(error), is_backends_fault=True)
-        return postman.send(message)
+        return sender.send(message)
 
 
 def why_unreachable(account: Any) -> str:

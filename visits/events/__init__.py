@@ -1,5 +1,5 @@
 """Reading the events that `visits.tracking.track` has logged."""
 
-from visits.store.events import Event, EventLog
+from visits.events.log import Event, EventLog
 
 __all__ = ["Event", "EventLog"]

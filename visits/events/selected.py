@@ -5,23 +5,19 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
-from visits.events.summary import (
-    EventCount,
-    EventSummary,
-    PropertySummary,
-    count_events,
-    properties_in,
-    summarize,
-)
+from tallyboard.errors import InvalidInput
+from visits.audiences import Audience
+from visits.events.log import EventLog
+from visits.events.summary import TOP_VALUES, EventCount, EventSummary, count_events
+from visits.history.snapshot import History
+from visits.limits import MAX_LISTED
+from visits.queries.events import PropertySummary, count_users, summarize_properties, unanswered_events
+from visits.queries.selection import Selection
 from visits.reports.filter_notices import filter_notices
 from visits.reports.labels import days_label
 from visits.reports.pruned import pruned_notice
 from visits.reports.query import Query
 from visits.reports.traffic import Traffic
-from visits.store.columns.arrays import integers, np
-from visits.store.columns.parts import FIRST_USER
-from visits.store.events import MAX_EVENTS_READ, EventLog
-from visits.store.unanswered_events import unanswered_events
 
 
 class SelectedEvents:
@@ -30,13 +26,18 @@ class SelectedEvents:
     def __init__(self, query: Query) -> None:
         self.query, log = query, EventLog(query.site.name)
         self._traffic = Traffic(query) if query.filters else None
-        self.log = log.passing(self._traffic.matching) if self._traffic else log
+        self._selection = (
+            self._traffic.selection
+            if self._traffic
+            else Selection(History(query.site, query.first, query.last))
+        )
+        self.log = log.passing(self._selection)
         self.span = log.span(query.first, query.last)
-        self._rare_values = query.may_see == "users"
+        self._hides_few = query.may_see != "users"
 
     @cached_property
     def unanswered(self) -> dict[date, Counter[str]]:
-        return unanswered_events(self._traffic.matching) if self._traffic else {}
+        return unanswered_events(self._selection) if self._traffic else {}
 
     def counts(self) -> list[EventCount]:
         counts = count_events(self.log, self.query.first, self.query.last)
@@ -48,22 +49,26 @@ class SelectedEvents:
 
     def summary(self, name: str) -> EventSummary:
         self.log.require_name(name)
-        if not self._traffic:
-            return summarize(self.log, name, self.query.first, self.query.last, rare_values=self._rare_values)
-        days = self.log.rows(name, self.span)
-        users = np.unique(np.concatenate([integers(), *(day.table["user"] for day in days)]))
+        query = self.query
+        if self._traffic:
+            users = count_users(self._selection, name)
+        else:
+            users = len(Audience.did(name, query.first, query.last, site=query.site.name))
+        properties = summarize_properties(self._selection, name, self._hides_few, TOP_VALUES)
         return EventSummary(
-            name,
-            sum(map(len, days)),
-            int((users >= FIRST_USER).sum()),
-            properties_in(days, self._rare_values),
-            self.unknown[name],
-            self.notices(),
+            name, self.log.count(name, *self.span), users, properties, self.unknown[name], self.notices()
         )
 
     def every_value(self, name: str) -> list[PropertySummary]:
+        """Return each property with all its values. More than can be listed are refused."""
         self.log.require_name(name)
-        return properties_in(self.log.rows(name, self.span), self._rare_values, MAX_EVENTS_READ)
+        properties = summarize_properties(self._selection, name, self._hides_few, MAX_LISTED + 1)
+        for one in (one for one in properties if len(one.top) > MAX_LISTED):
+            raise InvalidInput(
+                f"The property {one.name!r} has more than {MAX_LISTED:,} values. Choose fewer days, or use "
+                "export_hits."
+            )
+        return properties
 
     def notices(self) -> list[str]:
         if not self._traffic:

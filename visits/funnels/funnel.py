@@ -10,20 +10,19 @@ from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput, NotFound
 from visits.audiences import Audience
 from visits.audiences.audience import Filters, valid_range
+from visits.counters.bitmaps import Bitmap, SetAlgebra
+from visits.counters.event_names import event_names
+from visits.counters.expressions import Computed
+from visits.counters.sites import Site
+from visits.counters.users import bitmap_of
 from visits.dimensions import LABELS
 from visits.funnels.results import FunnelAnalysis, FunnelStep
 from visits.funnels.run import Run
 from visits.funnels.steps import Page, Step, event_of, saved_as, valid_step
 from visits.models import SavedFunnel
+from visits.queries.funnels import By
 from visits.reports.filters import PROPERTY, as_parameters, read_filters
 from visits.reports.query import Query
-from visits.store.bitmaps import Bitmap, SetAlgebra
-from visits.store.columns.arrays import np
-from visits.store.columns.parts import FIRST_USER
-from visits.store.deeds import By
-from visits.store.events import EventLog
-from visits.store.expressions import Computed
-from visits.store.sites import Site
 from visits.values import valid_name
 
 MAX_STEPS = 8
@@ -83,7 +82,7 @@ class Funnel:
 
     def unknown_events(self) -> list[str]:
         """Those of its events that the site does not have: misspelt, deleted, or yet to happen."""
-        names = EventLog(self.site).names()
+        names = event_names(Site.open(self.site))
         return [event for event in dict.fromkeys(map(event_of, self.steps)) if event and event not in names]
 
     def require_events(self, steps: int) -> None:
@@ -126,9 +125,8 @@ class Funnel:
             )
 
         def compute(site: Site, work: SetAlgebra) -> Bitmap:
-            users, depths = Run(replace(self, split=""), replace(query, site=site)).users_and_depths()
-            found = np.setdiff1d(users[depths >= least], users[depths > most])
-            return work.from_numbers((found[found >= FIRST_USER] - FIRST_USER).tolist())
+            users = Run(self, replace(query, site=site)).users(least, most)
+            return work.from_bytes(bitmap_of(site, users))
 
         return Audience(Computed(compute), self.site)
 

@@ -1,19 +1,24 @@
 """A funnel over some days: who got how far, and what those days cannot say."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tallyboard.conf import get_config
-from tallyboard.errors import InvalidInput
-from tallyboard.periods import DAY
 from visits.dimensions import OTHER
 from visits.funnels.groups import grouped
 from visits.funnels.results import FunnelAnalysis, FunnelSplit, FunnelStep
 from visits.funnels.steps import EventWith, Page, Step, event_of
 from visits.funnels.verdict import judged
-from visits.patterns import Wanted
+from visits.history.snapshot import History
+from visits.history.sql import sql
+from visits.queries.conditions import HasProperty, HasValue
+from visits.queries.funnels import EventStep, FunnelQuery, Progress
+from visits.queries.matching import ValueMatcher
+from visits.queries.min_people import MIN_PEOPLE
+from visits.reports.conditions import hides_rare_values
 from visits.reports.filter_notices import filter_notices
 from visits.reports.filters import PROPERTY
 from visits.reports.imported import imported_notice
@@ -21,16 +26,6 @@ from visits.reports.notices import unordered_notice
 from visits.reports.pruned import Kind, pruned_days, pruned_notice
 from visits.reports.query import Query
 from visits.reports.traffic import Traffic
-from visits.store.columns.arrays import Array, np
-from visits.store.columns.crowds import CROWD
-from visits.store.columns.steps import first_entries, progress
-from visits.store.conditions import HasProperty
-from visits.store.days import Days
-from visits.store.deed_values import Split
-from visits.store.deeds import Deeds, Logged
-from visits.store.events import EventLog, Span
-from visits.store.logged import Stretch
-from visits.store.properties import value_counts
 
 if TYPE_CHECKING:
     from visits.funnels.funnel import Funnel
@@ -39,35 +34,22 @@ _LEFT_OUT = "The funnel leaves those days out."
 
 
 class Run:
-    """Making one reads the days."""
-
     def __init__(self, funnel: "Funnel", query: Query) -> None:
         self._funnel, self._query, site = funnel, query, query.site
         self._events = list(filter(None, map(event_of, funnel.steps)))
-        start, end = site.span(query.first, query.last)
-        # A visit ends with its day.
-        until = end if funnel.by == "visit" else end + funnel.window
-        spans: dict[str, Span] = {event_of(funnel.steps[0]): (start, end)}
-        spans |= dict.fromkeys(map(event_of, funnel.steps[1:]), (start, until))
-        EventLog(site.name).require_readable([(name, span) for name, span in spans.items() if name])
-
         self._traffic = Traffic(query)
-        self._later = Days(site, query.last + DAY, Stretch.of(start, until).days(site)[1])
+        self._history = self._traffic.history
+        if funnel.by != "visit":  # A visit ends with its day.
+            end = site.span(query.first, query.last)[1] + funnel.window
+            self._history = History(site, query.first, site.calendar.day_of(end.timestamp() - 0.001))
         self._tests = list(map(self._test, funnel.steps))
-        is_property = funnel.split.startswith(PROPERTY)
-        split = Split(
-            funnel.split.removeprefix(PROPERTY), is_property, self._without_log if is_property else ()
-        )
-        self._reader = Deeds(
+        self._asked = FunnelQuery(
             self._tests,
             funnel.by,
-            self._traffic.matching,
+            funnel.window // timedelta(milliseconds=1),
+            replace(self._traffic.selection, history=self._history, span=(query.first, query.last)),
             closed_days=self._without_log if self._events and funnel.has_pages else (),
-            split=split if funnel.split else None,
         )
-        self._deeds = self._reader.read(self._later)
-        window = funnel.window / timedelta(milliseconds=1)
-        self._depths, self._waits = progress(self._deeds, len(funnel.steps), window)
 
     def steps(self) -> list[FunnelStep]:
         """As it always has, a plain funnel of events counts what is left of the log."""
@@ -75,8 +57,7 @@ class Run:
         return self._counted_steps() if is_plain else self.analysis().steps
 
     def _counted_steps(self) -> list[FunnelStep]:
-        reached = [int(np.count_nonzero(self._depths)), *map(len, self._waits)]
-        medians = [None, *(float(np.median(one)) / 1000 if len(one) else None for one in self._waits)]
+        reached, medians, _ = self._progress
         return [
             FunnelStep(str(step), count, count - going_on, count / reached[0] if reached[0] else None, median)
             for step, count, going_on, median in zip(
@@ -91,46 +72,39 @@ class Run:
         notices = [self._query.site.zone_notice(), *gaps, *filter_notices(self._traffic)]
         notices += [*self._of_steps(), *self._of_people()] if is_known else []
         if split and self._query.may_see != "users" and any(one.value == OTHER for one in split.groups):
-            notices.append(f"Values that fewer than {CROWD} people share are counted under “{OTHER}”.")
+            notices.append(f"Values that fewer than {MIN_PEOPLE} people share are counted under “{OTHER}”.")
         if not is_known:
             steps = [FunnelStep(one.event, None, None, None) for one in steps]
         return FunnelAnalysis(self._funnel.by, steps, split, list(dict.fromkeys(filter(None, notices))))
 
-    def users_and_depths(self) -> tuple[Array, Array]:
-        """For each actor that entered."""
-        entries = first_entries(self._deeds)
-        return entries["user"], self._depths[entries["actor"]]
+    def users(self, least: int, most: int) -> list[str]:
+        """Return those whose best try got at least so far and at most so far."""
+        return self._asked.users(least, most)
 
-    def _test(self, step: Step) -> Wanted | Logged:
+    @cached_property
+    def _progress(self) -> Progress:
+        return self._asked.progress()
+
+    def _test(self, step: Step) -> ValueMatcher | EventStep:
         if isinstance(step, Page):
-            return Wanted([step.pattern], is_pattern=True)
+            return ValueMatcher([step.pattern], "path", is_pattern=True)
         if isinstance(step, str):
-            return Logged(step)
-        wanted, allowed = (
-            Wanted([str(step.value)], keeps_case=False),
-            self._allowed(step.property, step.event),
+            return EventStep(step)
+        matcher, of_event = (
+            ValueMatcher([str(step.value)], "property"),
+            sql("event = {name}", name=step.event),
         )
-        return Logged(step.event, HasProperty(step.property, wanted, allowed=allowed))
-
-    def _allowed(self, name: str, event: str = "") -> Container[str] | None:
-        """The values of a property that this viewer may learn of. None is all."""
-        if self._query.may_see == "users":
-            return None
-        if self._query.may_see == "shared":
-            raise InvalidInput("A share link does not show the properties of events.")
-        days = Days(self._query.site, self._query.first, self._later.last)
-        return value_counts(days, name, Wanted([event]) if event else None, rare=False)
+        having = HasProperty(step.property, matcher, hides_rare_values(self._query), of_events=of_event)
+        return EventStep(step.event, having)
 
     def _split(self) -> FunnelSplit:
-        name, entries = self._funnel.split, first_entries(self._deeds)
-        groups = grouped(
-            entries,
-            self._depths[entries["actor"]],
-            len(self._tests),
-            hides_few=self._query.may_see != "users",
-            allowed=self._allowed(name.removeprefix(PROPERTY)) if name.startswith(PROPERTY) else None,
-        )
-        return judged(name, groups)
+        name = self._funnel.split
+        if name.startswith(PROPERTY):
+            hides_few = hides_rare_values(self._query)
+            ended = self._asked.by_property(name.removeprefix(PROPERTY), self._without_log, hides_few)
+        else:
+            ended = self._asked.by_dimension(name, hides_few=self._query.may_see != "users")
+        return judged(name, grouped(ended, len(self._tests)))
 
     @cached_property
     def _without_log(self) -> set[date]:
@@ -159,20 +133,24 @@ class Run:
                 f"This site has no event “{event}”, so nobody can reach that step. It is misspelt, was "
                 "deleted, or has not happened yet."
             )
-        for step, test in zip(self._funnel.steps, self._tests, strict=True):
-            if isinstance(test, Wanted) and not any(test.spellings.values()):
+        for step, test, reached in zip(self._funnel.steps, self._tests, self._progress.reached, strict=True):
+            if reached:
+                continue
+            if isinstance(test, ValueMatcher) and not any(
+                HasValue("page", test).spellings(self._history).values()
+            ):
                 is_exact = "*" not in str(step)
                 hint = f" To include the pages that begin with it, write {step}*" * is_exact
                 yield f"No page in this range matches “{step}”.{hint}"
-            elif isinstance(step, EventWith) and isinstance(test, Logged) and test.having:
-                hint = f" A value that fewer than {CROWD} people share needs the permission to see users."
-                if not any(test.having.wanted.spellings.values()):
-                    yield f"No event in this range matches “{step}”." + hint * (
-                        test.having.allowed is not None
-                    )
+            elif isinstance(step, EventWith) and isinstance(test, EventStep) and test.having:
+                hint = (
+                    f" A value that fewer than {MIN_PEOPLE} people share needs the permission to see users."
+                )
+                if not any(test.having.spellings(self._history).values()):
+                    yield f"No event in this range matches “{step}”." + hint * (test.having.hides_rare)
 
     def _of_people(self) -> Iterator[str]:
-        if count := self._reader.anonymous_entries:
+        if count := self._progress.anonymous_entries:
             yield (
                 f"This funnel counts users, so it leaves out first steps that were taken without one: "
                 f"{count:,} in this range. Count people to include them."

@@ -1,11 +1,11 @@
 """What a funnel's step can be, and how it is saved."""
 
+import json
 from dataclasses import asdict, dataclass
 
 from tallyboard.errors import InvalidInput
 from visits.limits import LONGEST_PROPERTY
 from visits.reports.filters import LONGEST_FILTER_VALUE
-from visits.store.properties import as_text
 from visits.values import valid_name
 
 
@@ -37,7 +37,7 @@ class EventWith:
     def __post_init__(self) -> None:
         valid_name(self.event)
         valid_name(self.property, "A property's name")
-        text = as_text(self.value) if isinstance(self.value, str | int | float) else None
+        text = _as_text(self.value) if isinstance(self.value, str | int | float) else None
         if not _is_text(text, LONGEST_PROPERTY):
             raise InvalidInput(
                 f"A property's value is a number, a boolean, or 1 to {LONGEST_PROPERTY} printable characters."
@@ -73,6 +73,12 @@ def saved_as(step: Step) -> str | dict[str, str]:
 def event_of(step: Step) -> str:
     """Empty for a page."""
     return step if isinstance(step, str) else "" if isinstance(step, Page) else step.event
+
+
+def _as_text(value: str | float) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _is_text(text: object, longest: int) -> bool:

@@ -8,12 +8,12 @@ from django.db import IntegrityError
 from django.template.defaultfilters import pluralize
 
 from tallyboard.errors import InvalidInput
+from visits.counters.sites import Site
+from visits.history import snapshot
+from visits.history.imported_days import NewDay, note_imports, store_import, stored_totals, was_counted
 from visits.imports.plausible import History
 from visits.models import Import
 from visits.reports.labels import span_label
-from visits.store.days import Days
-from visits.store.imported_days import NewDay, note_imports, store_import, stored_totals, was_counted
-from visits.store.sites import Site
 from visits.values import printable
 
 
@@ -23,7 +23,7 @@ class ImportPlan:
         self.days: dict[date, NewDay] = {}  # Those that it would add.
         self._left_out: defaultdict[str, list[date]] = defaultdict(list)  # By the reason.
         span, today = (min(history.days), max(history.days)), site.calendar.today()
-        counted, earlier = Days(site, *span), stored_totals(site, *span)
+        counted, earlier = snapshot.History(site, *span), stored_totals(site, *span)
         for day, new in sorted(history.days.items()):
             if was_counted(counted, day):
                 self._left_out["counted by Tallyboard itself"].append(day)

@@ -8,12 +8,12 @@ from datetime import date
 from operator import add
 from typing import NamedTuple
 
+from tallyboard.did_you_mean import some_of
 from tallyboard.errors import InvalidInput
-from tallyboard.near_names import some_of
+from visits.history.imported_days import Counts, DayTotals, NewDay, encode_list
 from visits.imports.export_files import ExportFile
 from visits.imports.plausible_values import SOURCE_COLUMNS, value_of, values_of_source
 from visits.imports.table_file import Line, read_lines
-from visits.store.imported_days import Counts, DayTotals, NewDay, encode_list
 
 SOURCE = "Plausible"
 

@@ -14,7 +14,7 @@ class Call(NamedTuple):
     path: str = ""
     referrer: str = ""
     event: str = ""
-    properties: list[str] | None = None
+    properties: dict[str, str] | None = None
 
 
 class Rejected(NamedTuple):
@@ -35,6 +35,6 @@ class Beacon(NamedTuple):
     fragment: str = ""  # Only if the site routes by it.
     referrer: str = ""
     event: str = ""  # Empty for a pageview, and for engagement.
-    properties: list[str] | None = None
+    properties: dict[str, str] | None = None
     is_interactive: bool = True
     engaged: int | None = None  # Milliseconds, if that is what it reports.

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from django.http import HttpRequest, HttpResponseBase
 
-from visits.hits import Sign, fast_maker
+from visits.hits import HitFlag, fast_maker
 from visits.ingest.classify.classifier import Reason
 from visits.ingest.classify.paths import looks_like_page
 from visits.ingest.snapshot import Headers
@@ -110,8 +110,8 @@ def signs_of(headers: Headers, extras: Extras) -> int:
     if headers.destination or extras.mode:
         # A site may forbid referrers, and the browser still says that a link was followed.
         is_referred = headers.fetch_site not in (None, "", "none")
-        return Sign.SERVER | Sign.BROWSER_HEADERS | Sign.REFERRED * is_referred
-    return Sign.SERVER | Sign.LACKS_HEADERS * extras.is_secure
+        return HitFlag.SERVER | HitFlag.BROWSER_HEADERS | HitFlag.REFERRED * is_referred
+    return HitFlag.SERVER | HitFlag.LACKS_HEADERS * extras.is_secure
 
 
 def _is_navigation(path: str, headers: Headers, extras: Extras) -> bool:

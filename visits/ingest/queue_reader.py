@@ -8,11 +8,11 @@ from tallyboard.conf import Config
 from tallyboard.periods import Calendar
 from visits.hits import LEFT_OUT, Batch
 from visits.ingest.calls import Beacon, Call, Rejected
-from visits.ingest.directory import Directory
-from visits.ingest.reading.called import add_call
-from visits.ingest.reading.reported import add_beacon
+from visits.ingest.reading.from_beacon import add_beacon
+from visits.ingest.reading.from_middleware import add_served, needs_account
+from visits.ingest.reading.from_python import add_call
 from visits.ingest.reading.requests import RequestReader, host_of
-from visits.ingest.reading.served import add_served, needs_account
+from visits.ingest.site_by_host import SiteByHost
 from visits.ingest.snapshot import Served, Snapshot, as_headers
 
 Queued = Served | Call | Beacon | Rejected
@@ -24,7 +24,7 @@ class QueueReader:
 
     def __init__(self, config: Config, calendar_of: Callable[[str], Calendar] | None = None) -> None:
         self.config, self._own_site = config, config.site
-        self.directory = Directory(config)
+        self.site_by_host = SiteByHost(config)
         self._requests = RequestReader(config)
         self.accounts, self._classifier = self._requests.accounts, self._requests.classifier
         self._calendar_of = calendar_of
@@ -55,8 +55,8 @@ class QueueReader:
             return item.site
         else:
             request = item.request
-        if request and self.directory.has_hosts:
-            return self.directory.site_of(host_of(as_headers(request[4]))) or self._own_site
+        if request and self.site_by_host.has_hosts:
+            return self.site_by_host.site_of(host_of(as_headers(request[4]))) or self._own_site
         return self._own_site
 
     def add(self, batch: Batch, item: Queued) -> None:
@@ -72,7 +72,7 @@ class QueueReader:
             batch.tally(item.time, LEFT_OUT, "Invalid events", "")
 
     def _turn_to(self, site: str) -> None:
-        classifier, listed = self._classifier, self.directory.hosts_of(site)
+        classifier, listed = self._classifier, self.site_by_host.hosts_of(site)
         # One project may serve many sites, and each is a source to the others.
         of_project = settings.ALLOWED_HOSTS if site == self.config.site or not listed else ()
         classifier.own_hosts = classifier.no_sources(*listed, *of_project)

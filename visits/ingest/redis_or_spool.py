@@ -12,12 +12,12 @@ from redis import ResponseError
 from tallyboard.conf import Config
 from tallyboard.errors import REDIS_ERRORS, NewerFormat, describe_outage, is_command_refused, is_write_refused
 from tallyboard.periods import Calendar
+from visits.counters.batches import CutShort
+from visits.counters.payload import encode
+from visits.counters.sites import Site
 from visits.hits import DROPPED, LEFT_OUT, UNREADABLE, Batch
 from visits.ingest.sender import Sender
 from visits.ingest.spool import Spool
-from visits.store.batches import CutShort
-from visits.store.payload import encode
-from visits.store.sites import Site
 
 logger = logging.getLogger("tallyboard")
 

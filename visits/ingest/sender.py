@@ -3,22 +3,21 @@
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django import db
+from more_itertools import consume
 
 from tallyboard.conf import get_config
-from tallyboard.errors import NewerFormat
+from tallyboard.errors import TallyboardError
 from tallyboard.periods import Calendar
+from visits.counters.batches import OtherZone, apply_batch
+from visits.counters.payload import EncodedBatch, encode
+from visits.counters.sites import Site
+from visits.history.sealing import MOST_BYTES_A_SEAL, seal_everything
 from visits.hits import Batch
 from visits.ingest.classify.visitor_key import key_fingerprint
-from visits.store.batches import OtherZone, apply_batch
-from visits.store.fold import fold_day
-from visits.store.payload import EncodedBatch, encode
-from visits.store.reader import UnreadableDay
-from visits.store.sites import Site
+from visits.queries.visitors import settle_visitors
 
 # Small enough that Redis is busy for only some milliseconds at a time.
 BATCH_SIZE = 2000
@@ -28,8 +27,8 @@ _BATCHES_PER_NAME = 2**16
 
 class Sender:
     def __init__(self, *, is_live: bool = False) -> None:
-        self._is_live = is_live  # Live traffic leaves its folding to housekeeping. An import does its own.
-        self._long_journals: set[tuple[Site, date]] = set()
+        self._is_live = is_live  # Live traffic leaves its sealing to housekeeping. An import does its own.
+        self.bytes_sent = 0  # To the journal, since whoever seals it last set this back.
         self._name = ""
         self._made = 0
         self._calendars: dict[str, Calendar] = {}
@@ -55,19 +54,20 @@ class Sender:
 
     def send_encoded(self, batch: EncodedBatch, imported: Sequence[Any] = ()) -> None:
         visitor_key = f"{key_fingerprint()} {get_config().visitor_rotation}"
-        long_journals = apply_batch(batch, visitor_key, imported)
-        if get_config().housekeeping or not self._is_live:
-            site = Site(batch.site, Calendar(ZoneInfo(batch.zone)))
-            self._long_journals.update((site, day) for day in long_journals)
-        if not self._is_live:
-            self.fold_long_journals()
+        apply_batch(batch, visitor_key, imported)
+        self.bytes_sent += sum(map(len, batch.lines))
+        if not self._is_live and self.bytes_sent >= 0.9 * MOST_BYTES_A_SEAL:
+            self.bytes_sent = 0
+            with _unless_it_must_wait():
+                seal_everything(Site.open(batch.site))
 
-    @property
-    def has_long_journals(self) -> bool:
-        return bool(self._long_journals)
+    def settle(self, site: Site) -> None:
+        """Seal what an import has sent, and settle its visitors."""
+        with _unless_it_must_wait():
+            seal_everything(site)
+            consume(settle_visitors(site))
 
-    def fold_long_journals(self) -> None:
-        """Hits are safe in a journal, so one that cannot be folded now can wait."""
-        while self._long_journals:
-            with suppress(NewerFormat, UnreadableDay, db.Error):
-                fold_day(*self._long_journals.pop())
+
+def _unless_it_must_wait() -> suppress:
+    """Hits are safe in the journal, and housekeeping says why it cannot seal them."""
+    return suppress(TallyboardError, db.Error)

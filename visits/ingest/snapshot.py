@@ -8,7 +8,7 @@ from django.utils.functional import SimpleLazyObject, empty
 
 from tallyboard.conf import Config
 from visits.hits import fast_maker
-from visits.ingest.classify import notes
+from visits.ingest.classify import request_values
 from visits.ingest.classify.routes import Match, essentials
 
 # The URL match, unless the request reached no view, and its own URLconf and language if it has them.
@@ -69,7 +69,7 @@ def header_names(config: Config) -> tuple[str, ...]:
         "HTTP_SEC_GPC",
         "SCRIPT_NAME",
     )
-    return (*map(str, own), *map(_meta_name, notes.HEADERS))
+    return (*map(str, own), *map(_meta_name, request_values.HEADERS))
 
 
 def take(request: HttpRequest, names: tuple[Any, ...]) -> Snapshot:

@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +21,7 @@ from tallyboard import formats
 from tallyboard.conf import Config
 from tallyboard.errors import NewerFormat, TallyboardError
 from visits.hits import DROPPED, LEFT_OUT, Batch, Hit, Origin, Software
+from visits.upgrades.spool import upgraded_hits
 
 logger = logging.getLogger("tallyboard")
 
@@ -31,7 +31,6 @@ _FILE_BYTES = 4_000_000
 
 _UNWRITTEN = ".unwritten"  # In the name of a file that only counts what its process has yet to write.
 _NOTE_BYTES = 512
-_FIELDS_OF_RELEASE_1 = 11  # A hit's later ones lie apart, so that its workers can still read a batch.
 
 
 class Spool:
@@ -125,8 +124,7 @@ class Spool:
             stored = orjson.loads(line)
             formats.SPOOL.require_readable(stored["format"], "It")
             tallies = Counter({tuple(tally): count for *tally, count in stored["tallies"]})
-            pieces = zip_longest(stored["hits"], stored.get("more", ()), fillvalue=())
-            hits = [_decode_hit(Hit(*first, *more)) for first, more in pieces]
+            hits = [_decode_hit(Hit(*fields)) for fields in upgraded_hits(stored)]
             return Batch(stored["site"], stored["writer"], stored["number"], hits, tallies)
         except NewerFormat as error:
             self._keep(line, error, f".format-{int(stored['format'])}")
@@ -208,8 +206,7 @@ def _encode(batch: Batch) -> bytes:
         "site": batch.site,
         "writer": batch.writer,
         "number": batch.number,
-        "hits": [hit[:_FIELDS_OF_RELEASE_1] for hit in batch.hits],
-        "more": [hit[_FIELDS_OF_RELEASE_1:] for hit in batch.hits],
+        "hits": batch.hits,
         "tallies": [(*tally, count) for tally, count in batch.tallies.items()],
     }
     return orjson.dumps(stored, default=tuple, option=orjson.OPT_APPEND_NEWLINE)

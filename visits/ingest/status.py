@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from tallyboard.conf import get_config
 from tallyboard.redis.clock import seconds_ahead
+from visits.counters import processes
 from visits.ingest.proxy_signs import Sample, proxy_signs, sample_of
 from visits.ingest.queue_reader import Queued
 from visits.ingest.snapshot import Headers, as_headers
 from visits.ingest.spool import Spool, age_of, files_in, size_of
-from visits.store import processes
 
 _EVERY_SECONDS = 5
 _SAMPLES = 100

@@ -1,7 +1,7 @@
 """The queue that requests append to, and the threads behind it.
 
 One empties the queue. Whatever may take long or hang has a thread of its own, so that it holds up nothing
-else: reading sessions, replaying the spool, and housekeeping, which includes folds.
+else: reading sessions, replaying the spool, and housekeeping.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from os import getpid
 
 from django.db import close_old_connections
 
-from tallyboard import vanishing
+from tallyboard import data_loss
 from tallyboard.conf import get_config
 from visits.hits import DROPPED, LEFT_OUT, UNREADABLE, Batch
 from visits.ingest.forks import ForkMark, between_forks
@@ -28,6 +28,8 @@ from visits.ingest.status import Reporter, Status
 from visits.pacing import giving_way, paced
 
 logger = logging.getLogger("tallyboard")
+
+LONG_JOURNAL_BYTES = 4_000_000
 
 _HOUSEKEEPING_SECONDS = 60
 _SQL_PATIENCE_SECONDS = 3
@@ -42,7 +44,8 @@ class Writer:
     Servers import the project, fork without telling Python (uWSGI), and only then patch `threading` (gevent).
     """
 
-    housekeeping: Callable[[], None]  # apps.py supplies it.
+    # apps.py supplies it. It is told whether the journal has grown long, and should not wait for its turn.
+    housekeeping: Callable[[bool], None]
     _sessions_thread: SideThread
 
     def __init__(self) -> None:
@@ -192,15 +195,9 @@ class Writer:
         self._destination.replay()
         self.reporter.publish_if_due(len(self.queue), self.dropped, self._reader.accounts.recently_unread)
 
-    def fold_long_journals(self) -> None:
-        if self._sender.has_long_journals:
-            with between_forks(), ExitStack() as afterwards:
-                afterwards.callback(close_old_connections)
-                self._sender.fold_long_journals()
-
     def _keep_house(self) -> None:
-        self.fold_long_journals()
-        is_due = time.monotonic() > self._housekeeping_at
+        is_long = self._sender.bytes_sent >= LONG_JOURNAL_BYTES
+        is_due = is_long or time.monotonic() > self._housekeeping_at
         if not is_due and (self._has_marked_redis or not self._destination.has_delivered):
             return
         with between_forks(), ExitStack() as afterwards:
@@ -208,9 +205,10 @@ class Writer:
             # Also while Redis is full, since retention is what makes room.
             if is_due:
                 self._housekeeping_at = time.monotonic() + _HOUSEKEEPING_SECONDS
-                self.housekeeping()
+                self._sender.bytes_sent = 0
+                self.housekeeping(is_long)
             self._has_marked_redis = True
-            vanishing.watch_quietly()
+            data_loss.watch_quietly()
 
     def _drain(self, read_sessions: Callable[[set[str]], None]) -> None:
         with self._draining:
@@ -252,9 +250,9 @@ class Writer:
         if sessions := reader.prepare_for(items):
             read_sessions(sessions)
         if self._destination.is_spooling:
-            reader.directory.fall_back()
+            reader.site_by_host.fall_back()
         else:
-            reader.directory.refresh()
+            reader.site_by_host.refresh()
         own = self._sender.new_batch(reader.config.site)
         batches = {own.site: own}
         for item in paced(items, every=4):

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class ArchivedPart(models.Model):
-    """A column or list of a closed day. Redis says which version is current. A row is never changed."""
+    """A piece of a day as format 2 stored it. Only an upgrade reads it, and then deletes it."""
 
     site = models.CharField(max_length=100)
     day = models.DateField()

@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 
 
 class Import(models.Model):

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 from visits.limits import LONGEST_NOTE
 from visits.models.traffic import default_site, validate_site
 

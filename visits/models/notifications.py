@@ -9,7 +9,7 @@ from django.core.validators import validate_email
 from django.db import models
 from django.utils import timezone
 
-from tallyboard.aware import AwareDateTimeField
+from tallyboard.datetimes import AwareDateTimeField
 from visits.limits import MAX_RECIPIENTS
 from visits.models.traffic import default_site, validate_site
 

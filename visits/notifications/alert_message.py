@@ -5,10 +5,10 @@ from datetime import datetime
 import orjson
 
 from tallyboard.periods import Period
+from visits.counters.sites import Site
 from visits.notes import notes_between
 from visits.notifications.anomalies import QUIET_HOURS, Anomaly
 from visits.notifications.messages import Message, dashboard_url, site_label
-from visits.store.sites import Site
 
 _TITLES = {
     "spike": "a spike in visits",

@@ -12,8 +12,8 @@ from statistics import median
 from typing import Literal, NamedTuple
 
 from tallyboard.periods import DAY, HOUR_SECONDS, each_day
-from visits.store.hourly import Hour, read_hours, with_earlier_weeks
-from visits.store.sites import Site
+from visits.counters.sites import Site
+from visits.queries.hourly import Hour, read_hours, with_earlier_weeks
 
 Kind = Literal["spike", "drop", "silence", "errors"]
 KINDS: tuple[Kind, ...] = ("spike", "drop", "silence", "errors")

@@ -15,11 +15,11 @@ from django.conf import settings
 from django.core import mail
 from django.db.models import F, QuerySet
 
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.databases import database_of
 from tallyboard.errors import TallyboardError
-from visits.campaigns.letter import valid_sender
-from visits.campaigns.postman import Fate, Postman
+from visits.campaigns.message import valid_sender
+from visits.campaigns.sender import Fate, MailSender
 from visits.models import Notification
 from visits.models.notifications import addresses_in
 from visits.notifications import webhook
@@ -42,8 +42,8 @@ def notifications() -> QuerySet[Notification]:
 
 def send_waiting(seconds: float = inf) -> Counter[str]:
     """Returns how many came to each state. It begins none after `seconds`."""
-    notifications().filter(made_at__lt=aware.now() - KEPT).delete()
-    due = notifications().filter(state=State.WAITING, try_at__lte=aware.now())
+    notifications().filter(made_at__lt=datetimes.now() - KEPT).delete()
+    due = notifications().filter(state=State.WAITING, try_at__lte=datetimes.now())
     return send(list(due.order_by("try_at")[:500]), seconds)
 
 
@@ -77,7 +77,7 @@ def _hand_over(one: Notification, mailer: "_Mailer") -> Fate:
 def _settle(one: Notification, fate: Fate) -> None:
     one.state, one.reason = fate.kind, fate.reason
     if fate.kind == "later" and one.tries < len(WAIT_MINUTES):
-        one.state, one.try_at = State.WAITING, aware.now() + timedelta(minutes=WAIT_MINUTES[one.tries])
+        one.state, one.try_at = State.WAITING, datetimes.now() + timedelta(minutes=WAIT_MINUTES[one.tries])
     elif fate.kind == "later":
         one.state, one.reason = State.FAILED, f"{fate.reason} It was tried {one.tries + 1} times."
     if fate.kind != "sent":
@@ -88,13 +88,13 @@ class _Mailer:
     """One connection for a round. Once the server has failed, the other mails do not wait for it."""
 
     def __init__(self) -> None:
-        self._postman: Postman | None = None
+        self._postman: MailSender | None = None
         self._trouble = ""
 
     def send(self, one: Notification) -> Fate:
         if not self._trouble:
             try:
-                self._postman = self._postman or Postman(timeout=_MAIL_SECONDS)
+                self._postman = self._postman or MailSender(timeout=_MAIL_SECONDS)
                 return self._postman.send(_as_mail(one))
             except TallyboardError as error:
                 self._trouble = str(error)

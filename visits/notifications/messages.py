@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from tallyboard.conf import get_config
 from tallyboard.mounts import is_mounted, reverse_ours
-from visits.store.sites import Site
+from visits.counters.sites import Site
 
 
 class Message(NamedTuple):

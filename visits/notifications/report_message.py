@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 
 from tallyboard.periods import Period
 from tallyboard.templatetags.tallyboard import duration, number, percent
+from visits.counters.sites import Site
 from visits.dimensions import LABELS
 from visits.notes import notes_between
 from visits.notifications.messages import Message, dashboard_url, site_label
@@ -19,7 +20,6 @@ from visits.reports.overview import build_report
 from visits.reports.query import Query
 from visits.reports.results import Report, Row
 from visits.reports.traffic import Traffic
-from visits.store.sites import Site
 
 _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "visitors": ("Visitors", number),
@@ -111,5 +111,5 @@ def _movers(traffic: Traffic, lists: dict[str, list[Row]]) -> list[Line]:
 
 def _has_whole_list(traffic: Traffic, name: str) -> bool:
     """Or a row would seem to have moved only because some days lack its list."""
-    gaps = traffic.recorded.without_dimension(name), traffic.imported.without_list(name)
+    gaps = traffic.history.without_dimension(name), traffic.imported.without_list(name)
     return not (traffic.days_without("breakdowns") or any(gaps))

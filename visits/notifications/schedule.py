@@ -18,6 +18,7 @@ from tallyboard.databases import atomic, database_of
 from tallyboard.errors import TallyboardError
 from tallyboard.periods import DAY, HOUR_SECONDS, Period, Unit
 from tallyboard.redis.clock import agreed_now
+from visits.counters.sites import Site
 from visits.ingest.spool import Spool, size_of
 from visits.ingest.status import published
 from visits.models import Alert, MailReport, Notification
@@ -27,7 +28,6 @@ from visits.notifications.alert_message import alert_mail, alert_post
 from visits.notifications.anomalies import Judge, hours_between, news
 from visits.notifications.messages import Message
 from visits.notifications.report_message import report_mail
-from visits.store.sites import Site
 
 logger = logging.getLogger("tallyboard")
 

@@ -7,7 +7,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
 from tallyboard.errors import InvalidInput
-from visits.campaigns.postman import Fate
+from visits.campaigns.sender import Fate
 
 SECONDS = 5  # To connect, and then again for the answer.
 

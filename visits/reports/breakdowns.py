@@ -2,19 +2,22 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from visits.history.imported_days import Counts
 from visits.limits import MAX_LISTED
 from visits.models import SavedPageGroup
-from visits.money import from_billionths
-from visits.patterns import Wanted
+from visits.money import with_usual_decimals
+from visits.queries.goals import Earnings
+from visits.queries.groups import ByPatterns, ByValue, Groups
+from visits.queries.lists import Counted, view_sums, visit_sums
+from visits.queries.matching import ValueMatcher, row_key
+from visits.queries.people import People, people_in
 from visits.reports.results import Row
 from visits.reports.traffic import Traffic
-from visits.store.columns.groups import ByPatterns, ByValue, Groups
-from visits.store.columns.people import People
-from visits.store.imported_days import Counts
 
 PAGE_GROUP = "page_group"
 
@@ -27,14 +30,18 @@ Filler = Callable[[list[Cells], list[str]], Iterable[Mapping[str, Any]]]  # The 
 class Breakdown:
     """Its columns cost more or less to work out, so each is filled in only for the rows that need it."""
 
-    def __init__(self, traffic: Traffic, name: str, counts: dict[str, int] | None = None) -> None:
+    def __init__(self, traffic: Traffic, name: str) -> None:
         self._traffic, self.name = traffic, name
         self.key, self._dimension = name, "page" if name == PAGE_GROUP else name
-        if counts is None and name == PAGE_GROUP:
-            sums = self._traffic.matching.visit_sums(self._groups(list(self._patterns)))
-            counts = {group: one.visits for group, one in zip(self._patterns, sums, strict=True)}
-        counts = self._traffic.lists.counts([name])[name] if counts is None else counts
-        self._imported, self._counts = traffic.imported.rows(name), traffic.imported.added_to(counts, name)
+        if name == PAGE_GROUP:
+            sums = visit_sums(traffic.selection, self._groups(list(self._patterns)))
+            self._counted = Counted(
+                {group: one.visits for group, one in zip(self._patterns, sums, strict=True)}, {}
+            )
+        else:
+            self._counted = traffic.counted(name)
+        self._imported = traffic.imported.rows(name)
+        self._counts = traffic.imported.added_to(self._counted.visits, name)
         if len(self._counts) >= MAX_LISTED:
             self._traffic.long_lists.add(name)
 
@@ -42,7 +49,7 @@ class Breakdown:
     def is_known(self) -> bool:
         """False if the range has visits, and none of them says."""
         traffic = self._traffic
-        has_no_values = not self._counts and traffic.recorded.never_had(self._dimension)
+        has_no_values = not self._counts and traffic.history.never_had(self._dimension)
         if traffic.is_only_imported:
             has_no_values = traffic.imported.without_list(self.name) == traffic.imported.days.keys()
         return not (traffic.is_unanswered or has_no_values)
@@ -55,12 +62,14 @@ class Breakdown:
     def rows(self, limit: int | None = None, with_vanished: bool = False) -> list[Cells]:
         """Most visits first, and equal ones by value. With a goal, those that earned most lead."""
         goal, counts = self._traffic.goal, self._counts
-        earners: set[str] = set()
-        if goal:
-            earners = set(counts) if self.name == PAGE_GROUP else goal.conversions.values(self.name)
         # A value may have no visits in the range, and still have earned in it.
-        if others := earners.union(self._earlier or () if with_vanished else ()):
-            counts = dict.fromkeys(others, 0) | counts
+        others = [
+            *(one.value for one in self._earned.values()),
+            *(self._earlier or () if with_vanished else ()),
+        ]
+        spelt = {self._key(value): value for value in (*others, *counts)} if others else {}
+        counts = dict.fromkeys(spelt.values(), 0) | counts
+        earners = [spelt[key] for key in self._earned]
         leaders = heapq.nsmallest(limit or len(counts), ((-count, value) for value, count in counts.items()))
         # Hits that arrive between two reads can make a count exceed the total.
         visits = self._traffic.listed_visits + self._traffic.imported.listed_visits(self.name)
@@ -88,7 +97,7 @@ class Breakdown:
         query, goal = self._traffic.query, self._traffic.goal
         money = map(revenue_column, goal.currencies if goal else ())
         fillers = {
-            ("pageviews",): self.name == "page" and not query.filters and self._pageviews,
+            ("pageviews",): self.name == "page" and self._pageviews,
             ("visitors", "users"): self._people,
             ("bounce_rate", "visit_seconds"): self._of_visits,
             ("page_seconds",): self._dimension == "page" and self._time_on_page,
@@ -99,25 +108,23 @@ class Breakdown:
         return {columns: work_out for columns, work_out in fillers.items() if callable(work_out)}
 
     def _pageviews(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
-        views = self._traffic.unfiltered.views(self._traffic.query.with_suspected)
+        views = self._counted.hits
         for value in _values(rows):
             counted = views.get(value, None if len(views) >= MAX_LISTED else 0)
             yield {"pageviews": None if counted is None else counted + self._of_imports(value).pageviews}
 
     def _people(self, rows: list[Cells], wanted: list[str]) -> Iterator[Cells]:
         values, with_users = _values(rows), "users" in wanted
-        found: list[People]
-        if self.name == PAGE_GROUP:
-            [found] = self._traffic.matching.people_of([self._groups(values)], with_users)
-        else:
-            found = self._traffic.lists.people_by_value({self.name: values}, with_users)[self.name]
+        counted = people_in(self._traffic.selection, self._groups(values), with_users)
+        imported = list(map(self._of_imports, values))
         found = [
-            _with_imported(one, self._of_imports(value)) for one, value in zip(found, values, strict=True)
+            _with_imported(one.held_within(row["visits"] - more.visits), more)
+            for one, row, more in zip(counted, rows, imported, strict=True)
         ]
         return (one._asdict() if with_users else {"visitors": one.visitors} for one in found)
 
     def _of_visits(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
-        sums = self._traffic.matching.visit_sums(self._groups(values := _values(rows)))
+        sums = visit_sums(self._traffic.selection, self._groups(values := _values(rows)))
         for own, more in zip(sums, map(self._of_imports, values), strict=True):
             visits = own.visits + more.visits if more.measured == more.visits else 0
             yield {
@@ -126,16 +133,16 @@ class Breakdown:
             }
 
     def _time_on_page(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
-        sums = self._traffic.matching.view_sums(self._groups(_values(rows)))
+        sums = view_sums(self._traffic.selection, self._groups(_values(rows)))
         for value, one in zip(_values(rows), sums, strict=True):
             yield {
                 "page_seconds": None
-                if value in self._imported
+                if self._key(value) in self._imported
                 else _ratio(one.milliseconds, 1000 * one.timed)
             }
 
     def _exit_rates(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
-        sums = self._traffic.matching.view_sums(ByValue.of("page", _values(rows)))
+        sums = view_sums(self._traffic.selection, ByValue("page", _values(rows)))
         imported = self._traffic.imported
         pages, is_known = (
             imported.rows("page"),
@@ -146,10 +153,11 @@ class Breakdown:
             yield {"exit_rate": _ratio(row["visits"], views) if is_known else None}
 
     def _changes(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
-        earlier = self._earlier
+        earlier = {self._key(value): visits for value, visits in (self._earlier or {}).items()}
         for row in rows:
-            is_known = earlier is not None and (row["value"] in earlier or len(earlier) < MAX_LISTED)
-            previous = earlier.get(row["value"], 0) if earlier is not None and is_known else None
+            key = self._key(row["value"])
+            is_known = self._earlier is not None and (key in earlier or len(earlier) < MAX_LISTED)
+            previous = earlier.get(key, 0) if is_known else None
             yield {
                 "previous_visits": previous,
                 "change": None if previous is None else row["visits"] - previous,
@@ -159,8 +167,10 @@ class Breakdown:
         goal = self._traffic.goal
         assert goal
         currencies = goal.currencies
-        for row, (conversions, revenue) in zip(rows, goal.by(self._groups(_values(rows))), strict=True):
-            if row["value"] in self._imported or not goal.can_credit(self._dimension):
+        for row in rows:
+            earned = self._earned.get(self._key(row["value"]), Earnings())
+            conversions, revenue = earned.conversions, goal.revenue_of(earned)
+            if self._key(row["value"]) in self._imported or not goal.can_credit(self._dimension):
                 yield dict.fromkeys(
                     ["conversions", "conversion_rate", "revenue", *map(revenue_column, currencies)]
                 )
@@ -172,8 +182,21 @@ class Breakdown:
                 **{revenue_column(one): _amount(revenue, one) for one in currencies},
             }
 
+    def _key(self, value: str) -> str:
+        return row_key(self._dimension, value)
+
+    @cached_property
+    def _earned(self) -> dict[str, Earnings]:
+        """Return what each row earned towards the goal, by its key."""
+        if not (goal := self._traffic.goal):
+            return {}
+        if self.name != PAGE_GROUP:
+            return goal.conversions.by_value(self.name)
+        earned = goal.conversions.by_pages(self._page_groups(names := list(self._patterns)))
+        return {name: replace(one, value=name) for name, one in zip(names, earned, strict=True)}
+
     def _of_imports(self, value: str) -> Counts:
-        return self._imported.get(value, _NOTHING)
+        return self._imported.get(self._key(value), _NOTHING)
 
     @cached_property
     def _earlier(self) -> Mapping[str, int] | None:
@@ -191,25 +214,21 @@ class Breakdown:
         return {group.name: group.lines for group in SavedPageGroup.of_site(self._traffic.site.name)}
 
     def _groups(self, values: Sequence[str]) -> Groups:
-        if self.name == PAGE_GROUP:
-            return ByPatterns("page", [Wanted(self._patterns[name], is_pattern=True) for name in values])
-        return ByValue.of(self.name, values)
+        return self._page_groups(values) if self.name == PAGE_GROUP else ByValue(self.name, values)
+
+    def _page_groups(self, names: Sequence[str]) -> ByPatterns:
+        return ByPatterns([ValueMatcher(self._patterns[name], "path", is_pattern=True) for name in names])
 
 
 def breakdowns(
     traffic: Traffic, dimensions: Iterable[str], limit: int | None = None, with_people: bool = True
 ) -> dict[str, list[Row]]:
-    """Several at once cost less than each alone."""
     lists = {}
-    for name, counts in traffic.lists.counts(list(dimensions)).items():
-        breakdown = Breakdown(traffic, name, counts)
-        breakdown.fill(rows := breakdown.rows(limit), ["pageviews", "change"])
+    for name in dimensions:
+        breakdown = Breakdown(traffic, name)
+        people = ["visitors", "users"] if with_people else []
+        breakdown.fill(rows := breakdown.rows(limit), ["pageviews", "change", *people])
         lists[name] = [Row(**row) for row in rows]
-    wanted = {name: [row.value for row in rows] for name, rows in lists.items() if rows and with_people}
-    for name, people in traffic.lists.people_by_value(wanted, with_users=True).items():
-        imported = traffic.imported.rows(name)
-        for row, counted in zip(lists[name], people, strict=True):
-            row.visitors, row.users = _with_imported(counted, imported.get(row.value, _NOTHING))
     return lists
 
 
@@ -224,7 +243,7 @@ def _with_imported(counted: People, more: Counts) -> People:
 
 
 def _amount(revenue: dict[str, Decimal] | None, currency: str) -> Decimal | None:
-    return None if revenue is None else revenue.get(currency, from_billionths(0, currency))
+    return None if revenue is None else revenue.get(currency, with_usual_decimals(Decimal(), currency))
 
 
 def _values(rows: list[Cells]) -> list[str]:

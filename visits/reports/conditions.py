@@ -1,21 +1,19 @@
-"""Turns a query's filters and goal into what the store asks of each visit."""
+"""Turns a query's filters and goal into what is asked of each visit."""
 
 from collections.abc import Callable
 
 from django_countries import countries
 
 from tallyboard.errors import InvalidInput
-from visits.dimensions import CASE_SENSITIVE
+from visits.counters.sites import Site
+from visits.history.sql import TRUE, Sql
 from visits.models import SavedPageGroup
-from visits.patterns import Wanted
+from visits.queries.conditions import AmongUsers, Condition, HasProperty, HasValue, SignedIn
+from visits.queries.matching import Kind, ValueMatcher, kind_of
 from visits.reports.filters import Filter
 from visits.reports.labels import LANGUAGES
 from visits.reports.pruned import pruned_days
 from visits.reports.query import Query
-from visits.store.conditions import AmongUsers, Condition, HasProperty, HasValue, SignedIn
-from visits.store.days import Days
-from visits.store.properties import value_counts
-from visits.store.sites import Site
 
 _NAMES: dict[str, Callable[[], dict[str, str]]] = {
     "country": lambda: {code: str(name) for code, name in countries},
@@ -24,26 +22,26 @@ _NAMES: dict[str, Callable[[], dict[str, str]]] = {
 
 
 class SavedAudiences:
-    # Audiences are built on reports, so apps.py supplies this: the bitmap of the users in any of them.
-    users_in: Callable[[Site, tuple[str, ...]], bytes]
+    # Audiences are built on reports, so apps.py supplies this: the ids of the users in any of them.
+    users_in: Callable[[Site, tuple[str, ...]], list[str]]
 
 
-def conditions_of(query: Query, days: Days) -> list[Condition]:
+def conditions_of(query: Query) -> list[Condition]:
     """One for each filter. Raises NotFound for a page group or an audience that does not exist."""
-    return [_condition(query, days, one) for one in query.filters]
+    return [_condition(query, one) for one in query.filters]
 
 
 def goal_condition(goal: str) -> HasValue:
     if goal.startswith("/"):
-        return HasValue("page", Wanted([goal], is_pattern=True))
-    return HasValue("event", Wanted([goal], keeps_case=False))
+        return HasValue("page", ValueMatcher([goal], "path", is_pattern=True))
+    return HasValue("event", ValueMatcher([goal], "text"))
 
 
-def _condition(query: Query, days: Days, one: Filter) -> Condition:
+def _condition(query: Query, one: Filter) -> Condition:
     site = query.site
     if one.dimension == "page_group":
         patterns = [pattern for name in one.values for pattern in SavedPageGroup.named(site.name, name).lines]
-        return HasValue("page", Wanted(patterns, is_pattern=True), one.negated)
+        return HasValue("page", ValueMatcher(patterns, "path", is_pattern=True), one.negated)
     if one.dimension == "signed_in":
         answers = {value == "yes" for value in one.values}
         return SignedIn(frozenset({True, False} - answers if one.negated else answers))
@@ -54,17 +52,22 @@ def _condition(query: Query, days: Days, one: Filter) -> Condition:
             )
         return AmongUsers(SavedAudiences.users_in(site, one.values), one.negated)
     if name := one.property_name:
-        if query.may_see == "shared":
-            raise InvalidInput("A share link does not show the properties of events.")
         named = [other for other in query.filters if other.dimension == "event" and not other.negated]
-        events = _wanted(named[0]) if named else None
-        allowed = None if query.may_see == "users" else value_counts(days, name, events, rare=False)
+        events = _matcher(named[0]).matches(Sql("event")) if named else TRUE
         without_log = set(pruned_days(site, "events", query.first, query.last))
-        return HasProperty(name, _wanted(one), one.negated, events, allowed, without_log)
-    return HasValue(one.dimension, _wanted(one), one.negated)
+        return HasProperty(name, _matcher(one), hides_rare_values(query), one.negated, events, without_log)
+    return HasValue(one.dimension, _matcher(one), one.negated)
 
 
-def _wanted(one: Filter) -> Wanted:
+def hides_rare_values(query: Query) -> bool:
+    """Return whether the asker learns only of those values of properties that enough people share."""
+    if query.may_see == "shared":
+        raise InvalidInput("A share link does not show the properties of events.")
+    return query.may_see != "users"
+
+
+def _matcher(one: Filter) -> ValueMatcher:
     # Codes are stored, but people see names.
-    names = _NAMES[one.dimension]() if one.is_pattern and one.dimension in _NAMES else None
-    return Wanted(one.values, one.is_pattern, one.dimension in CASE_SENSITIVE, names)
+    names = _NAMES[one.dimension]() if one.is_pattern and one.dimension in _NAMES else {}
+    kind: Kind = "property" if one.property_name else kind_of(one.dimension)
+    return ValueMatcher(one.values, kind, one.is_pattern, names)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from more_itertools import map_reduce
 
 from visits.dimensions import LABELS, OTHER
+from visits.queries.conditions import HasProperty, HasValue
+from visits.queries.min_people import MIN_PEOPLE
 from visits.reports.filters import Filter
 from visits.reports.hints import did_you_mean
 from visits.reports.labels import days_label, value_label
 from visits.reports.traffic import Traffic
-from visits.store.columns.crowds import CROWD
-from visits.store.conditions import HasProperty, HasValue
-from visits.store.passing_users import count_blind_visits
 
 _MOST_SPELLINGS = 5
 _LONGEST_SHOWN = 100
@@ -26,20 +25,23 @@ def filter_notices(traffic: Traffic) -> Iterator[str]:
             f"{label} is not known for the visits of {days_label(days)}, so this filter "
             "cannot answer for those days."
         )
-    if count := count_blind_visits(traffic.matching):
-        yield f"Visits that do not say who made them cannot answer this filter, and are left out: {count:,}."
+    if count := traffic.selection.count_blind_visits():
+        asks_who = any(one.dimension in ("signed_in", "audience") for one in traffic.query.filters)
+        lack = "do not say who made them" if asks_who else "were recorded without that detail"
+        yield f"Visits that {lack} cannot answer this filter, and are left out: {count:,}."
     for one, condition in zip(traffic.query.filters, traffic.conditions, strict=True):
-        if isinstance(condition, HasValue) and condition.lumped:
+        asked = condition.dimension if isinstance(condition, HasValue) else ""
+        if lumped := [day for day, summary in traffic.history.days.items() if summary.lumps(asked)]:
             yield (
-                f"For {days_label(condition.lumped)}, some values of "
-                f"{LABELS[condition.dimension]} were stored only as “{OTHER}”, so this filter may miss "
+                f"For {days_label(lumped)}, some values of "
+                f"{LABELS[asked]} were stored only as “{OTHER}”, so this filter may miss "
                 "visits there."
             )
         if isinstance(condition, HasValue | HasProperty) and not traffic.is_unanswered:
-            yield from _of_values(traffic, one, condition.wanted.spellings)
+            yield from _of_values(traffic, one, condition.spellings(traffic.history))
 
 
-def _of_values(traffic: Traffic, one: Filter, spellings: dict[str, set[str]]) -> Iterator[str]:
+def _of_values(traffic: Traffic, one: Filter, spellings: dict[str, list[str]]) -> Iterator[str]:
     if one.dimension == "page_group":
         if not any(spellings.values()):
             yield f"No page of the group “{', '.join(one.values)}” was seen in this range."
@@ -57,7 +59,7 @@ def _of_values(traffic: Traffic, one: Filter, spellings: dict[str, set[str]]) ->
 def _unmatched(traffic: Traffic, one: Filter, typed: str, counts: dict[str, int]) -> str:
     outcome = ", so it leaves nobody out" if one.negated else ""
     if one.property_name and traffic.query.may_see != "users":
-        hint = f" A value that fewer than {CROWD} people share needs the permission to see users."
+        hint = f" A value that fewer than {MIN_PEOPLE} people share needs the permission to see users."
     elif "*" in typed and not one.is_pattern:
         hint = " For * to stand for any text, use “matches”, which is ~= in an address."
     else:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tallyboard.errors import InvalidInput
+from visits.queries.conditions import HasValue
+from visits.queries.flow import neighbours
 from visits.reports.conditions import goal_condition
 from visits.reports.filter_notices import filter_notices
 from visits.reports.filters import LONGEST_FILTER_VALUE
@@ -11,7 +13,6 @@ from visits.reports.imported import imported_notice
 from visits.reports.notices import range_notices, unordered_notice
 from visits.reports.results import Flow, Neighbour
 from visits.reports.traffic import Traffic
-from visits.store.paths import Stop, neighbours
 
 MAX_STOPS = 8
 
@@ -24,13 +25,13 @@ def build_flow(traffic: Traffic, path: Sequence[str], limit: int | None = None) 
         raise InvalidInput(
             f"A path has 1 to {MAX_STOPS} stops. Each is an event, or a page that begins with a slash."
         )
-    stops = [Stop(one.dimension == "page", one.wanted) for one in map(goal_condition, path)]
-    found = neighbours(traffic.matching, stops)
-    has_no_order = traffic.is_only_imported or traffic.recorded.never_had("exit_page")
+    stops = list(map(goal_condition, path))
+    found = neighbours(traffic.selection, stops)
+    has_no_order = traffic.is_only_imported or traffic.history.never_had("exit_page")
     can_answer = not (traffic.lacks_lists or traffic.is_unanswered or has_no_order)
     # The path may have been taken on the days that are left out.
     has_gap = (
-        traffic.recorded.without_dimension("exit_page")
+        traffic.history.without_dimension("exit_page")
         or traffic.imported.days
         or traffic.days_without("breakdowns")
     )
@@ -38,7 +39,7 @@ def build_flow(traffic: Traffic, path: Sequence[str], limit: int | None = None) 
     notices = [
         *range_notices(traffic),
         *filter_notices(traffic),
-        *_notices(traffic, path, stops if can_answer else []),
+        *_notices(traffic, path, stops if can_answer and not found.times else []),
     ]
     return Flow(
         path=list(path),
@@ -59,13 +60,13 @@ def _ranked(counts: dict[str, int], times: int, limit: int | None) -> list[Neigh
     ]
 
 
-def _notices(traffic: Traffic, path: Sequence[str], stops: Sequence[Stop]) -> Iterator[str]:
+def _notices(traffic: Traffic, path: Sequence[str], stops: Sequence[HasValue]) -> Iterator[str]:
     yield imported_notice(
         traffic.imported.days, "The order of pages is unknown there, so the flow leaves that out."
     )
     yield unordered_notice(traffic)
     for text, stop in zip(path, stops, strict=False):
-        if not any(stop.wanted.spellings.values()):
-            kind = "page" if stop.is_page else "event"
+        if not any(stop.spellings(traffic.history).values()):
+            kind = stop.dimension
             hint = goal_hint(text, kind, traffic.counts(kind))
             yield f"No visit in this range had the {kind} “{text[:100]}”.{hint}"

@@ -1,18 +1,18 @@
 """What the selected visits earned towards a query's goal."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from visits.queries.conditions import HasValue
+from visits.queries.goals import Conversions, Earnings
+from visits.queries.min_people import MIN_PEOPLE
 from visits.reports.conditions import goal_condition
 from visits.reports.hints import goal_hint
 from visits.reports.labels import days_label
 from visits.reports.results import GoalTotals
-from visits.store.columns.crowds import CROWD
-from visits.store.columns.groups import Groups
-from visits.store.conditions import HasValue
-from visits.store.conversions import Conversions, Earned
-from visits.store.matching import Matching
 
 if TYPE_CHECKING:
     from visits.reports.traffic import Traffic
@@ -24,7 +24,7 @@ class Goal:
     def __init__(self, traffic: "Traffic") -> None:
         query = traffic.query
         self._traffic, self._condition = traffic, goal_condition(query.goal)
-        self._hides_few, self._is_shared = query.may_see != "users", query.may_see == "shared"
+        self._is_shared = query.may_see == "shared"
         is_first = query.attribution == "first"
         # Where someone came from is asked of their first visit, and what they did of the converting one.
         self._of_first = [
@@ -32,31 +32,29 @@ class Goal:
             for one in traffic.conditions
             if is_first and isinstance(one, HasValue) and one.dimension != "event"
         ]
-        if not is_first:
-            self.conversions = Conversions(traffic.matching, self._condition)
-            return
-        of_own = [one for one in traffic.conditions if one not in self._of_first]
-        self.conversions = Conversions(
-            Matching(traffic.recorded, of_own, query.with_suspected), self._condition
+        of_own = replace(
+            traffic.selection, conditions=[one for one in traffic.conditions if one not in self._of_first]
         )
-        self.conversions.credit_first_visits(self._of_first)
+        hides_few = query.may_see != "users"
+        self.conversions = Conversions(
+            of_own, self._condition, self._of_first if is_first else None, hides_few
+        )
 
     @cached_property
     def currencies(self) -> list[str]:
         """Those that a table has a column for, with the most payments first."""
-        return [] if self._is_shared else self.conversions.currencies()[:MAX_CURRENCY_COLUMNS]
+        return [] if self._is_shared else self._every_currency[:MAX_CURRENCY_COLUMNS]
 
     def can_credit(self, dimension: str) -> bool:
         """False if the conversions would all be in no row. An event's rows do not need a first visit."""
         return dimension == "event" or not self.conversions.all_lack_credit
 
-    def by(self, groups: Groups) -> list[Earned]:
-        return list(map(self._shown, self.conversions.by(groups, self._hides_few)))
+    def revenue_of(self, earned: Earnings) -> dict[str, Decimal] | None:
+        return None if self._is_shared else earned.revenue
 
     def totals(self) -> GoalTotals:
         traffic, query = self._traffic, self._traffic.query
-        total = self._shown(self.conversions.total(self._hides_few))
-        unknown = self._shown(self.conversions.without_credit(self._hides_few))
+        total, unknown = self.conversions.total, self.conversions.without_credit
         is_known = not (traffic.lacks_lists or traffic.is_unanswered or traffic.is_only_imported)
         is_known = is_known and not (self._of_first and self.conversions.all_lack_credit)
         visits = traffic.listed_visits
@@ -65,18 +63,18 @@ class Goal:
             attribution=query.attribution,
             conversions=total.conversions if is_known else None,
             conversion_rate=total.conversions / visits if is_known and visits else None,
-            revenue=total.revenue if is_known else None,
+            revenue=self.revenue_of(total) if is_known else None,
             uncredited_conversions=unknown.conversions,
-            uncredited_revenue=unknown.revenue,
+            uncredited_revenue=self.revenue_of(unknown),
         )
 
     def notices(self) -> Iterator[str]:
         conversions, query = self.conversions, self._traffic.query
         if self._traffic.is_only_imported:
             return
-        if not any(self._condition.wanted.spellings.values()) and not self._traffic.lacks_lists:
+        if not conversions.total.conversions and not self._traffic.lacks_lists:
             yield from self._if_unmatched()
-        if count := conversions.without_credit(hides_few=False).conversions:
+        if count := conversions.without_credit.conversions:
             yield (
                 f"The first visit is not known for {count:,} of the conversions, so they are in no row"
                 f"{', nor in the total under this filter' * bool(self._of_first)}. "
@@ -86,18 +84,20 @@ class Goal:
             return
         if days := conversions.days_without_log:
             yield f"The event log lacks this goal for {days_label(days)}, so its revenue there is not known."
-        if conversions.unreadable:
-            yield f"Events whose revenue is no plain number are left out: {conversions.unreadable:,}."
-        if len(conversions.currencies()) > MAX_CURRENCY_COLUMNS:
+        if conversions.total.unreadable:
+            yield f"Events whose revenue is no plain number are left out: {conversions.total.unreadable:,}."
+        if len(self._every_currency) > MAX_CURRENCY_COLUMNS:
             yield f"A table shows the {MAX_CURRENCY_COLUMNS} currencies with the most payments."
         if query.may_see == "totals" and self.currencies:
-            yield f"Revenue that may stand for fewer than {CROWD} people is not shown."
+            yield f"Revenue that may stand for fewer than {MIN_PEOPLE} people is not shown."
 
     def _if_unmatched(self) -> Iterator[str]:
-        stored = self._traffic.counts(self._condition.dimension)
-        if not self._condition.wanted.among(stored):
-            hint = goal_hint(self._traffic.query.goal, self._condition.dimension, stored)
-            yield f"No visit in this range reached the goal “{self._traffic.query.goal[:100]}”.{hint}"
+        traffic, dimension = self._traffic, self._condition.dimension
+        if not any(self._condition.spellings(traffic.history).values()):
+            hint = goal_hint(traffic.query.goal, dimension, traffic.counts(dimension))
+            yield f"No visit in this range reached the goal “{traffic.query.goal[:100]}”.{hint}"
 
-    def _shown(self, earned: Earned) -> Earned:
-        return earned._replace(revenue=None) if self._is_shared else earned
+    @property
+    def _every_currency(self) -> list[str]:
+        payments = self.conversions.total.payments
+        return sorted(payments, key=lambda currency: (-payments[currency], currency))

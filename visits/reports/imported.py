@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
+from more_itertools import map_reduce
+
 from tallyboard.periods import each_day
+from visits.counters.sites import Site
 from visits.dimensions import LABELS
+from visits.history.imported_days import Counts, SummedList, imported_totals, reaches, summed_list
+from visits.history.snapshot import History
+from visits.history.summaries import Totals
+from visits.queries.matching import in_usual_spelling, row_key
 from visits.reports.labels import days_label, span_label
-from visits.store.columns.totals import Totals
-from visits.store.days import Days
-from visits.store.imported_days import Counts, SummedList, imported_totals, reaches, summed_list
-from visits.store.sites import Site
 
 if TYPE_CHECKING:
     from visits.reports.traffic import Traffic
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 class Imported:
     """Unless `is_listed`, the lists leave these days out."""
 
-    def __init__(self, recorded: Days, is_listed: bool) -> None:
+    def __init__(self, recorded: History, is_listed: bool) -> None:
         self.days, self.is_listed, self._site = imported_totals(recorded), is_listed, recorded.site
         self._lists: dict[str, SummedList] = {}
 
@@ -32,15 +35,18 @@ class Imported:
         return Totals(visits=one.visits, pageviews=one.pageviews, bounces=one.bounces, seconds=one.seconds)
 
     def rows(self, name: str) -> dict[str, Counts]:
-        return self._list(name).rows
+        """Return them by their keys."""
+        rows = self._list(name).rows
+        alike = map_reduce(rows, lambda value: row_key(name, value), rows.__getitem__)
+        return {key: Counts(*map(sum, zip(*some, strict=True))) for key, some in alike.items()}
 
     def added_to(self, counts: dict[str, int], name: str) -> dict[str, int]:
         """Each value's visits, with those of the imported days."""
-        if not (rows := self.rows(name)):
+        if not (rows := self._list(name).rows):
             return counts
         summed = Counter(counts)
         summed.update({value: one.visits for value, one in rows.items()})
-        return summed
+        return in_usual_spelling(name, summed)
 
     def listed_visits(self, name: str) -> int:
         return sum(self.days[day].visits for day in self._list(name).days)
@@ -57,7 +63,7 @@ class Imported:
 
 
 def imported_days(site: Site, first: date, last: date) -> list[date]:
-    return list(imported_totals(Days(site, first, last))) if reaches(site, first) else []
+    return list(imported_totals(History(site, first, last))) if reaches(site, first) else []
 
 
 def imported_among(site: Site, days: Collection[date]) -> set[date]:

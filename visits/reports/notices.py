@@ -39,7 +39,7 @@ def range_notices(traffic: Traffic) -> Iterator[str | None]:
 
 def unordered_notice(traffic: Traffic) -> str:
     """For what needs the order of a visit's pages. Empty if every day has it."""
-    if days := traffic.recorded.without_dimension("exit_page"):
+    if days := traffic.history.without_dimension("exit_page"):
         return f"The order of pages was not recorded for {days_label(days)}, so those visits are left out."
     return ""
 
@@ -61,7 +61,7 @@ def _of_rows(traffic: Traffic, of_figures: bool, of_list: str) -> Iterator[str]:
     """What some days' visits do not say."""
     filtered = [one.dimension for one in traffic.query.filters]
     for name in dict.fromkeys(filter(LABELS.__contains__, [*filtered, of_list])):
-        days = traffic.recorded.without_dimension(name)
+        days = traffic.history.without_dimension(name)
         if days := [day for day in days if name not in filtered or day not in traffic.unanswered_days]:
             yield (
                 f"{LABELS[name]} was not recorded for {days_label(days)}, so those visits have no value "
@@ -74,7 +74,7 @@ def _of_rows(traffic: Traffic, of_figures: bool, of_list: str) -> Iterator[str]:
         )
     if not (of_figures or of_list in LABELS):
         return
-    if days := traffic.recorded.without_marks():
+    if days := traffic.history.without_dimension("mark"):
         yield (
             f"Some visits of {days_label(days)} were recorded before Tallyboard kept who made each. A row "
             "or a filter that has any of them shows no visitors or users."

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from tallyboard.periods import DAY, Period, each_day
+from visits.counters.unions import Span
 from visits.dimensions import LABELS
 from visits.reports.breakdowns import breakdowns
 from visits.reports.notices import notices
@@ -11,7 +12,6 @@ from visits.reports.pairing import paired
 from visits.reports.query import Interval
 from visits.reports.results import Compared, Day, Figures, Point, Report
 from visits.reports.traffic import Traffic
-from visits.store.uniques import Span
 
 TOP_ROWS = 10
 

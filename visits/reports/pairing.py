@@ -3,11 +3,11 @@
 from datetime import date
 
 from tallyboard.periods import DAY, Period, each_day
+from visits.counters.unions import Span
 from visits.reports.labels import span_label
 from visits.reports.query import Query, months_before
 from visits.reports.results import Point
 from visits.reports.traffic import Traffic
-from visits.store.uniques import Span
 
 
 def paired(

@@ -2,15 +2,13 @@
 
 from collections.abc import Collection
 from datetime import date
+from itertools import takewhile
 from typing import Literal
 
 from tallyboard.periods import DAY, EARLIEST_DAY, each_day
+from visits.counters.sites import Site, policy_of
+from visits.history.snapshot import History
 from visits.reports.labels import days_label
-from visits.store.days import Days, pruned_kinds
-from visits.store.events import EventLog
-from visits.store.lists import Lists
-from visits.store.pruning import policy_of
-from visits.store.sites import Site
 
 # Those of the KEEP_DAYS setting.
 Kind = Literal["hours", "breakdowns", "users", "events", "days"]
@@ -26,14 +24,14 @@ _WHAT: dict[Kind, str] = {
 
 def pruned_days(site: Site, kind: Kind, first: date, last: date) -> list[date]:
     """The days of the range that lack this kind of data, oldest first. A deleted day lacks every kind."""
-    recorded = site.recorded_days(first, last)
+    history = History(site, first, last)
     # A deleted day leaves no mark, so the setting has to say which they are.
     expired = each_day(max(first, EARLIEST_DAY), min(last, _last_expired(site, "days")))
-    found = set(expired).difference(recorded)
+    found = set(expired).difference(history.days)
     if kind == "events":
-        found.update(_without_log(site, recorded))
+        found.update(_without_log(history))
     elif kind != "days":
-        found.update(_marked(site, kind, recorded))
+        found.update(day for day, one in history.days.items() if kind in one.pruned)
     return sorted(found)
 
 
@@ -49,20 +47,20 @@ def pruned_notice(kind: Kind, days: Collection[date], outcome: str = "What rests
     return f"Data retention {_WHAT[kind]} for {days_label(days)}. {outcome}"
 
 
-def _marked(site: Site, kind: Kind, days: list[date]) -> list[date]:
-    return [day for day, kinds in pruned_kinds(site, days).items() if kind in kinds]
-
-
-def _without_log(site: Site, recorded: list[date]) -> list[date]:
-    """The log leaves no mark either, but goals outlive it: they tell which days before it had events."""
-    oldest = EventLog(site.name).oldest()
-    begins = site.calendar.day_of(oldest.timestamp()) if oldest else date.max
-    days = [day for day in recorded if day < begins]
-    if not days:
-        return []
-    had_goals = Lists(Days(site, days[0], days[-1])).days_with_values("event")
-    last_expired = _last_expired(site, "events")
-    return had_goals + _marked(site, "breakdowns", [day for day in days if day <= last_expired])
+def _without_log(history: History) -> list[date]:
+    """Goals outlive the log, so they tell which days before its beginning had events."""
+    last_expired = _last_expired(history.site, "events")
+    days = [
+        day
+        for day, one in takewhile(lambda pair: not pair[1].logged, history.days.items())
+        if one.counts["event hits"] or ("breakdowns" in one.pruned and day <= last_expired)
+    ]
+    earlier = (
+        History(history.site, last=history.first - DAY).days.values()
+        if days and history.first > EARLIEST_DAY
+        else ()
+    )
+    return [] if any(one.logged for one in earlier) else days
 
 
 def _last_expired(site: Site, kind: Kind) -> date:

@@ -5,8 +5,8 @@ from datetime import date
 from typing import Literal
 
 from tallyboard.periods import DAY, Period, Unit
+from visits.counters.sites import Site
 from visits.reports.filters import Filter
-from visits.store.sites import Site
 
 Interval = Literal["hour"] | Unit
 Comparison = Literal["period", "year"]

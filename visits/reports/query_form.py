@@ -9,12 +9,12 @@ from django.http import QueryDict
 
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.periods import DAY, Period
+from visits.counters.sites import Site
+from visits.history.imported_days import imported_span
 from visits.reports.fields import DayField, require_valid
 from visits.reports.filters import LONGEST_FILTER_VALUE, SAVED, Filter, read_filters
 from visits.reports.imported import imported_days
 from visits.reports.query import MAX_DAYS, MAX_DAYS_BY_HOUR, Clearance, Interval, Query
-from visits.store.imported_days import imported_span
-from visits.store.sites import Site
 
 PRESETS = {
     "today": "Today",

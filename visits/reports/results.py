@@ -38,7 +38,7 @@ class Row(BaseModel):
     value: str
     visits: int
     share: float = Field(description="Of all selected visits. For an event, this is its conversion rate.")
-    pageviews: int | None = Field(default=None, description="Only for pages, and only without a filter.")
+    pageviews: int | None = Field(default=None, description="Only for pages.")
     visitors: int | None = Field(
         default=None, description="Estimated. Null if some visits do not say who came."
     )

@@ -1,30 +1,29 @@
 """The tables of what only the server sees: missing pages, errors, response times and what was left out."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from visits import hits, response_times
+from visits.queries.requests import Tallies, tallies
 from visits.reports.traffic import Traffic
 
 Rows = list[list[Any]]
-Tallies = dict[str, Counter[str]]
 
 
-def _missing(tallies: Tallies) -> Rows:
+def _missing(table: Tallies) -> Rows:
     return [
         [path, links.total(), ", ".join([link for link, _ in links.most_common(4) if link][:3])]
-        for path, links in tallies.items()
+        for path, links in table.items()
     ]
 
 
-def _errors(tallies: Tallies) -> Rows:
-    return [[route, statuses.total(), ", ".join(sorted(statuses))] for route, statuses in tallies.items()]
+def _errors(table: Tallies) -> Rows:
+    return [[route, statuses.total(), ", ".join(sorted(statuses))] for route, statuses in table.items()]
 
 
-def _slowest(tallies: Tallies) -> Rows:
+def _slowest(table: Tallies) -> Rows:
     rows = []
-    for route, counts in tallies.items():
+    for route, counts in table.items():
         if histogram := {bucket: count for bucket, count in counts.items() if bucket.isdigit()}:
             rows.append(
                 [
@@ -37,9 +36,9 @@ def _slowest(tallies: Tallies) -> Rows:
     return rows
 
 
-def _left_out(tallies: Tallies) -> Rows:
+def _left_out(table: Tallies) -> Rows:
     return [
-        [name or reason, count, reason] for reason, names in tallies.items() for name, count in names.items()
+        [name or reason, count, reason] for reason, names in table.items() for name, count in names.items()
     ]
 
 
@@ -55,11 +54,7 @@ SERVER_TABLES: dict[str, tuple[str, list[str], Callable[[Tallies], Rows]]] = {
 
 def server_rows(traffic: Traffic, name: str) -> Rows:
     stored_as, _, make_rows = SERVER_TABLES[name]
-    return sorted(make_rows(_summed(traffic, stored_as)), key=lambda row: (-row[1], row[0]))
-
-
-def _summed(traffic: Traffic, stored_as: str) -> Tallies:
-    rows = {row: Counter(columns) for row, columns in traffic.unfiltered.tallies(stored_as).items()}
-    if stored_as == hits.LEFT_OUT and traffic.query.with_suspected:
-        rows.pop(hits.SUSPECTED, None)
-    return rows
+    return sorted(
+        make_rows(tallies(traffic.history, stored_as, traffic.query.with_suspected)),
+        key=lambda row: (-row[1], row[0]),
+    )

@@ -18,7 +18,7 @@ TABLE_NAMES = (*LISTS, *PLAIN_TABLES)
 ORDERS = ("asc", "desc")
 
 _TRIMMED = (
-    f"On some days this table had too many rows to keep, so the rarest are counted under “{OTHER}”. "
+    f"This table has too many rows to list, so the rarest are counted under “{OTHER}”. "
     "A row that is not listed may be among them, and one that is may have had more."
 )
 

@@ -4,63 +4,45 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
 
+from tallyboard.conf import get_config
 from tallyboard.periods import DAY
+from visits.counters.unions import Span, count_users
+from visits.history.snapshot import History
+from visits.history.summaries import Hours, Totals
+from visits.queries.lists import Counted, count_values
+from visits.queries.people import People, people_during
+from visits.queries.selection import Selection
+from visits.queries.totals import pageviews_by_hour, totals_by_hour
+from visits.queries.visitors import count_visitors
+from visits.reports.comparison import ComparedRange
 from visits.reports.conditions import conditions_of
-from visits.reports.earlier import Earlier
 from visits.reports.filters import Filter
 from visits.reports.goals import Goal
 from visits.reports.imported import Imported
 from visits.reports.pruned import pruned_days
 from visits.reports.query import Query
 from visits.reports.results import Figures
-from visits.store.columns.people import People
-from visits.store.columns.totals import Totals
-from visits.store.days import Days
-from visits.store.lists import Lists
-from visits.store.matching import Matching
-from visits.store.selection import Selection
-from visits.store.uniques import Span, count_users
 
 Union = tuple[Span, ...]
 
 
 class Traffic:
-    """Making one reads the totals of each day. A filter is worked out once, here."""
+    """Making one reads the summary of each day. The rest is asked for when it is first needed."""
 
     def __init__(self, query: Query) -> None:
         self.query, self.site = query, query.site
-        self.recorded = Days(self.site, query.first, query.last)
-        self.days = list(self.recorded.stored)
-        self.unfiltered = Lists(self.recorded)
-        self.selection: Selection | None = None
+        self.history = History(self.site, query.first, query.last)
+        self._summaries = self.history.days
+        self.days = list(self._summaries)
         self.long_lists: set[str] = set()  # Those that have been ranked, and may have lost rare values.
-        self._pruned = {day: one.pruned for day, one in self.recorded.stored.items()}
-        self._hours = {day: one.hours for day, one in self.recorded.stored.items()}
-        self._day_totals = self._unfiltered_totals = {
-            day: one.totals for day, one in self.recorded.stored.items()
-        }
         self._figures: dict[Union, Figures] = {}
-        has_own = any(one.visits for one in self._day_totals.values())
+        self._pageviews: dict[Span, int] = {}  # Under a filter, by their own hour.
+        has_own = any(one.totals.visits for one in self._summaries.values())
         # A row's rate of conversion must be of visits that could be seen to convert.
-        self.imported = Imported(self.recorded, is_listed=not (query.filters or (query.goal and has_own)))
+        self.imported = Imported(self.history, is_listed=not (query.filters or (query.goal and has_own)))
         self.is_only_imported = bool(self.imported.days) and not has_own
-        self.conditions = conditions_of(query, self.recorded)
-        if query.filters or (query.with_suspected and self.recorded.with_suspected()):
-            self.selection = Selection(self.recorded, self.conditions, query.with_suspected)
-            # Without a filter, a day that has no suspected visits has its stored totals, pruned or not.
-            changed = self.days if query.filters else self.selection.suspected
-            self._hours = self._hours | {day: self.selection.hours[day] for day in changed}
-            self._day_totals = self._day_totals | {day: self.selection.totals[day] for day in changed}
-
-    @property
-    def lists(self) -> Lists | Selection:
-        """Of the selected visits."""
-        return self.selection or self.unfiltered
-
-    @cached_property
-    def matching(self) -> Matching:
-        """The selected visits themselves."""
-        return self.selection or Matching(self.recorded)
+        self.conditions = conditions_of(query)
+        self.selection = Selection(self.history, self.conditions, query.with_suspected)
 
     @cached_property
     def goal(self) -> Goal | None:
@@ -72,8 +54,8 @@ class Traffic:
         return Traffic(self.query.earlier())
 
     @cached_property
-    def like_earlier(self) -> Earlier | None:
-        return Earlier(self) if self.query.compare else None
+    def like_earlier(self) -> ComparedRange | None:
+        return ComparedRange(self) if self.query.compare else None
 
     @cached_property
     def unanswered_days(self) -> dict[date, list[Filter]]:
@@ -82,9 +64,9 @@ class Traffic:
             day: [
                 one
                 for one, asked in zip(self.query.filters, self.conditions, strict=True)
-                if not asked.can_answer(stored)
+                if not asked.can_answer(day, stored)
             ]
-            for day, stored in self.recorded.stored.items()
+            for day, stored in self._summaries.items()
             if self.conditions and stored.totals.visits and "breakdowns" not in stored.pruned
         }
         return {day: filters for day, filters in found.items() if filters}
@@ -117,11 +99,15 @@ class Traffic:
         return bool(pruned_days(self.site, "days", self.query.last, self.query.last))
 
     def days_without(self, kind: str) -> list[date]:
-        return [day for day, kinds in self._pruned.items() if kind in kinds]
+        return [day for day, one in self._summaries.items() if kind in one.pruned]
 
     def counts(self, dimension: str) -> dict[str, int]:
         """Each value's visits in the range, which no filter applies to."""
-        return self.unfiltered.counts([dimension])[dimension]
+        return count_values(Selection(self.history), dimension).visits
+
+    def counted(self, dimension: str) -> Counted:
+        """Return each value's visits and hits among the selected visits."""
+        return count_values(self.selection, dimension)
 
     def figures(self, unions: Sequence[Iterable[Span]]) -> list[Figures]:
         """The figures of each set of days and hours."""
@@ -159,68 +145,88 @@ class Traffic:
         if self.query.filters or any(hour is not None for _, hour in imported):
             return _figures(None, None, None)
         totals = [self.imported.totals(day) for day, _ in imported]
-        totals += (self._totals_of(span) for span in own if span[0] in self._hours)
+        totals += (self._totals_of(span) for span in own if span[0] in self._summaries)
         visitors = sum(self.imported.days[day].visitors for day, _ in imported)
         return _figures(
             Totals.sum(totals), None if counted.visitors is None else counted.visitors + visitors, None
         )
 
+    @cached_property
+    def _hours(self) -> dict[date, Hours]:
+        return totals_by_hour(self.selection)
+
+    @cached_property
+    def _day_totals(self) -> dict[date, Totals]:
+        return {day: Totals.sum(hours) for day, hours in self._hours.items()}
+
     def _counted_figures(self, unions: Sequence[Iterable[Span]]) -> list[Figures]:
-        asked = [tuple(span for span in union if span[0] in self._hours) for union in unions]
+        asked = [tuple(span for span in union if span[0] in self._summaries) for union in unions]
         new = [union for union in dict.fromkeys(asked) if union not in self._figures]
         whole = list(filter(self._is_wholly_selected, new))
         people = dict(zip(whole, self._people_in_redis(whole), strict=True))
-        if self.selection:
-            others = [union for union in new if union not in people or self._suspected_in(union)]
-            for union, found in zip(others, self.selection.people(others) if others else (), strict=True):
+        if others := [union for union in new if union not in people or self._suspected_in(union)]:
+            for union, found in zip(others, people_during(self.selection, others), strict=True):
                 # No suspected visit has a user.
                 people[union] = found._replace(users=people.get(union, found).users)
+        if self.conditions and (days := {day for union in new for day, hour in union if hour is not None}):
+            self._pageviews.update(pageviews_by_hour(self.selection, days).items())
         for union in new:
             self._figures[union] = self._known_figures(union, people[union])
         return [self._figures[union] for union in asked]
 
     def _is_unanswered(self, days: Iterable[date]) -> bool:
         """If some of them can answer, the figures are theirs, and a notice names the others."""
-        with_visits = {day for day in days if self._unfiltered_totals[day].visits}
+        with_visits = {day for day in days if self._summaries[day].totals.visits}
         return bool(with_visits) and with_visits <= self.unanswered_days.keys()
 
     def _is_wholly_selected(self, union: Union) -> bool:
         """Then Redis's own counts are its people, which it has even for days without visitors' marks."""
-        selected, everyone = (
-            sum(totals[day].visits for day, _ in union)
-            for totals in (self._day_totals, self._unfiltered_totals)
+        return not self.conditions or all(
+            self._day_totals[day] == self._everyone[day] for day in {day for day, _ in union}
         )
-        return selected - self._suspected_in(union) == everyone
 
-    def _suspected_in(self, union: Union) -> int:
-        return sum(self.selection.suspected[day] for day, _ in union) if self.selection else 0
+    @cached_property
+    def _everyone(self) -> dict[date, Totals]:
+        with_suspected = self.query.with_suspected
+        return {day: Totals.sum(one.hours(with_suspected)) for day, one in self._summaries.items()}
+
+    def _suspected_in(self, union: Union) -> bool:
+        return self.query.with_suspected and any(self._summaries[day].signs_that_count for day, _ in union)
 
     def _people_in_redis(self, unions: list[Union]) -> Iterable[People]:
         if not unions:
             return ()
         users = count_users(self.site, [[day for day, hour in union if hour is None] for union in unions])
-        return map(People, self.recorded.visitors(unions), users)
+        return map(People, count_visitors(self.history, unions), users)
 
     def _known_figures(self, union: Union, people: People) -> Figures:
-        pruned = {kind for day, _ in union for kind in self._pruned[day]}
+        pruned = {kind for day, _ in union for kind in self._summaries[day].pruned}
         if self.query.filters and ("breakdowns" in pruned or self._is_unanswered(day for day, _ in union)):
             return _figures(None, None, None)
-        if "breakdowns" in pruned and self._suspected_in(union):
-            people = people._replace(visitors=None)
-        hours = [day for day, hour in union if hour is not None]
-        return _figures(
+        totals, hours = (
             Totals.sum(map(self._totals_of, union)),
-            None if any("hours" in self._pruned[day] for day in hours) else people.visitors,
-            None if hours or "users" in pruned else people.users,
+            [day for day, hour in union if hour is not None],
+        )
+        users = None if hours or "users" in pruned else people.users
+        if any("hours" in self._summaries[day].pruned for day in hours) or (
+            "breakdowns" in pruned and self._suspected_in(union)
+        ):
+            return _figures(totals, None, users)
+        if any(hour and (day, hour - 1) not in union for day, hour in union):
+            # Someone may be there whose visit began earlier.
+            return _figures(totals, people.visitors, None)
+        # Users of an API are active without being visitors.
+        users_who_came = None if get_config().count_api_users else users
+        return _figures(
+            totals, People(people.visitors, users_who_came).held_within(totals.visits).visitors, users
         )
 
     def _totals_of(self, span: Span) -> Totals:
         day, hour = span
         if hour is None:
             return self._day_totals[day]
-        if self.selection and (self.query.filters or day in self.selection.suspected):
-            return self.selection.hour(day, hour)
-        return Totals(*self._hours[day][hour]) if self._hours[day] else Totals()
+        totals = Totals(*self._hours[day][hour])
+        return totals._replace(pageviews=self._pageviews.get(span, 0)) if self.conditions else totals
 
 
 def _figures(totals: Totals | None, visitors: int | None, users: int | None) -> Figures:

@@ -1,5 +1,5 @@
 """Named sets of users."""
 
-from visits.store.segments import Segment
+from visits.counters.segments import Segment
 
 __all__ = ["Segment"]

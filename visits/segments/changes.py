@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 from more_itertools import chunked
 
-from visits.store.segments import Segment
-from visits.store.users import IDS_A_PAGE
+from visits.counters.segments import Segment
+from visits.counters.users import IDS_A_PAGE
 
 FOR_GOOD = datetime.max.replace(tzinfo=UTC)
 

@@ -9,9 +9,9 @@ from more_itertools import chunked
 
 from tallyboard import accounts
 from tallyboard.errors import InvalidInput
+from visits.counters.sites import Site
+from visits.counters.users import IDS_A_PAGE, numbers_by_id
 from visits.limits import LONGEST_USER_ID
-from visits.store.sites import Site
-from visits.store.users import IDS_A_PAGE, numbers_by_id
 from visits.values import user_text
 
 LIKE_A_KEY = re.compile(r"[0-9]+|[0-9a-fA-F-]{32,36}")

@@ -6,12 +6,12 @@ from django.conf import settings
 
 from tallyboard.web.suggestions import Suggesting
 from visits.audiences import Audience
-from visits.campaigns.letter import valid_sender, valid_template
 from visits.campaigns.mail import opt_out_segment
+from visits.campaigns.message import valid_sender, valid_template
+from visits.counters.sites import site_names
 from visits.models import SavedAudience
 from visits.models.audiences import OPT_OUT
 from visits.segments import Segment
-from visits.store.sites import site_names
 from visits.web.saved_forms import SavedForm
 
 

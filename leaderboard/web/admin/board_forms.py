@@ -14,7 +14,7 @@ from leaderboard.models import Season, default_time_zone
 from leaderboard.ranking import Leaderboard
 from leaderboard.scores import Scale, exact_number
 from leaderboard.web.forms import LineField
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.errors import InvalidInput
 from tallyboard.web.edit_forms import EditForm
 from tallyboard.web.suggestions import Suggesting
@@ -106,7 +106,7 @@ class SeasonForm(EditForm):
         return name
 
     def clean_end(self) -> datetime:
-        if self.instance.pk and "end" in self.changed_data and self.cleaned_data["end"] < aware.now():
+        if self.instance.pk and "end" in self.changed_data and self.cleaned_data["end"] < datetimes.now():
             raise forms.ValidationError("That has passed, and later scores have counted. Use “End now”.")
         return self.cleaned_data["end"]
 

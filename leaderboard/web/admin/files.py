@@ -10,9 +10,9 @@ from leaderboard.models import Board
 from leaderboard.rules import ALL_TIME
 from leaderboard.web.admin.base import BoardPages, may
 from leaderboard.web.admin.import_form import ImportForm
+from tallyboard.did_you_mean import no_such
 from tallyboard.errors import InvalidInput
 from tallyboard.files.csv_export import csv_response
-from tallyboard.near_names import no_such
 
 PREVIEW_ROWS = 10
 

@@ -7,7 +7,7 @@ from leaderboard.models import Season
 from leaderboard.ranking import Leaderboard
 from leaderboard.web.admin.base import PAGE_SIZE, BoardPages, posted
 from leaderboard.web.admin.board_forms import SeasonForm, TeamsForm
-from tallyboard import aware
+from tallyboard import datetimes
 from tallyboard.errors import InvalidInput, NotFound
 
 
@@ -42,7 +42,7 @@ class SeasonPages(BoardPages):
                 "Its standings become final, and the game is told to pay its rewards. That cannot be undone."
             )
             return self._ask(request, board, f"End “{season}” now?", "end", effect)
-        season.end = aware.now()
+        season.end = datetimes.now()
         season.save(update_fields=["end"])
         return self._done(request, board.board, f"Ended the season “{season}”.", "seasons")
 

@@ -1,14 +1,15 @@
 """Has release 2 upgrade release 1's data and add to it. Unlike a question, this may use internals."""
 
-from tallyboard.redis.connection import get_redis
-from tests.release2.generator import boards, imports, traffic, users
-from tests.release2.vocabulary import day, january
-from visits.models import ArchivedPart
 from visits.store import sql
 from visits.store.archive import is_settled
 from visits.store.fold import pending_days
 from visits.store.sites import Site
 from visits.store.stored_days import stored_day
+
+from tallyboard.redis.connection import get_redis
+from tests.release2.generator import boards, imports, traffic, users
+from tests.release2.vocabulary import day, january
+from visits.models import ArchivedPart
 
 
 def fill(clock):

@@ -1,14 +1,15 @@
 """The synthetic site `docs`: days from Plausible, then days from an access log, then days of its own."""
 
+from visits.store.sites import Site
+from visits.upkeep.periodic import look_after
+
 from tests.release2 import RELEASE
 from tests.release2.vocabulary import import_plausible
 from tests.releases.generator.staging import configured, let_visits_end
 from tests.releases.scene import AGENTS
 from tests.releases.vocabulary import at, command, import_log
 from tests.support.plausible import export_zip
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
-from visits.upkeep.periodic import look_after
 
 
 def fill(clock):

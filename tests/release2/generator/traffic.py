@@ -5,6 +5,11 @@ from decimal import Decimal
 from functools import partial
 from random import Random
 
+from visits.store.fold import catch_up
+from visits.store.sites import Site
+from visits.upkeep.archiving import archive_days
+from visits.upkeep.periodic import look_after
+
 from tallyboard.people import Person, erase
 from tallyboard.redis.connection import get_redis
 from tests import release1
@@ -15,11 +20,7 @@ from tests.releases.generator.staging import configured, let_visits_end, spooled
 from tests.releases.vocabulary import at, command, day
 from visits.audiences import Audience
 from visits.events import EventLog
-from visits.store.fold import catch_up
-from visits.store.sites import Site
 from visits.tracking import flush, record_visit, track
-from visits.upkeep.archiving import archive_days
-from visits.upkeep.periodic import look_after
 
 NOW = RELEASE.now
 # Retention has taken this kind from each day, and every kind that it keeps for less long.

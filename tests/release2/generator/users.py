@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from visits.store.sites import Site
 
 from tallyboard.models import ApiToken
 from tests.releases.generator.staging import issue
@@ -14,7 +15,6 @@ from visits.models import SavedAudience, SavedCampaign
 from visits.notes import add_note
 from visits.segments import Segment
 from visits.stats import save_filter, save_page_group
-from visits.store.sites import Site
 
 DECEMBER = {"period": "dates", "first": day(12, 1), "last": day(12, 24)}
 AUDIENCES = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from tallyboard.addresses import network_of
-from visits.hits import Sign
+from visits.hits import HitFlag
 
 _STYLE_ENDINGS = (".css", ".js", ".mjs")
 
@@ -102,8 +102,8 @@ class Browsers:
             WHERE signs AND pages AND address != '' AND (address != :proxy OR has_agent AND NOT :is_crowded)
             """,
             {
-                "robots": Sign.ROBOTS,
-                "no_styles": Sign.NO_STYLES if self._people_load_styles() else 0,
+                "robots": HitFlag.ROBOTS,
+                "no_styles": HitFlag.NO_STYLES if self._people_load_styles() else 0,
                 "fewest": _FEWEST_UNREFERRED_PAGES,
                 "proxy": proxy,
                 "is_crowded": is_crowded,

@@ -4,7 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from visits.hits import ERRORS, Batch, Sign, fast_maker
+from visits.counters.imported_lines import FAILED, LEFT_OUT, PAGEVIEW, ImportedLines, NewLines
+from visits.counters.payload import EncodedBatch, encode
+from visits.hits import ERRORS, Batch, HitFlag, fast_maker
 from visits.ingest.access_logs.page_lines import PackedLines, PageLine
 from visits.ingest.access_logs.summary import Summary
 from visits.ingest.classify.accounts import NOBODY
@@ -12,11 +14,9 @@ from visits.ingest.classify.classifier import Classifier, Reason, ResolvedPath, 
 from visits.ingest.classify.locations import NOWHERE
 from visits.ingest.classify.paths import LONGEST_PATH
 from visits.ingest.classify.sources import REDIRECTS
-from visits.store.imported_lines import FAILED, LEFT_OUT, PAGEVIEW, ImportedLines, NewLines
-from visits.store.payload import EncodedBatch, encode
 
 ALREADY_IMPORTED = "already imported"
-SUSPECTED = Sign.ROBOTS | Sign.NO_STYLES
+SUSPECTED = HitFlag.ROBOTS | HitFlag.NO_STYLES
 
 _new_seen_request = fast_maker(SeenRequest)
 
@@ -37,7 +37,7 @@ class Counted(NamedTuple):
 class Counting:
     def __init__(self, classifier: Classifier, include_bots: bool) -> None:
         self._classifier = classifier
-        self._signs = Sign.SERVER | (Sign.TRUSTED if include_bots else 0)
+        self._signs = HitFlag.SERVER | (HitFlag.TRUSTED if include_bots else 0)
         self._remembered = lru_cache(maxsize=10_000)(self._resolve)
 
     def is_pageview(self, line: PageLine, reads_agents: bool) -> bool:
@@ -49,7 +49,7 @@ class Counting:
         packed, batch, suspects, reads_agents = task
         new, summary = NewLines(earlier), Summary()
         for line in packed.unpack():
-            suspicion = 0 if line.signs & Sign.TRUSTED else suspects.get(line.browser, 0)
+            suspicion = 0 if line.signs & HitFlag.TRUSTED else suspects.get(line.browser, 0)
             seen, reason = self._classify(line, self._signs | line.signs | suspicion, reads_agents)
             if skipped := self._add(batch, new, line, seen, reason):
                 summary.skipped[skipped] += 1

@@ -10,6 +10,9 @@ from typing import IO, NamedTuple
 
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput, TallyboardError
+from visits.counters.hosts import hosts_by_site
+from visits.counters.imported_lines import PAGEVIEW, QUARTER_SECONDS, ImportedLines, NewLines
+from visits.counters.sites import Site
 from visits.ingest.access_logs.browsers import Browsers, SharedAddress
 from visits.ingest.access_logs.counting import Counted, Counting, ToCount
 from visits.ingest.access_logs.formats.format_string import FormatString
@@ -22,11 +25,7 @@ from visits.ingest.access_logs.unpacking import Damaged, blocks_of
 from visits.ingest.access_logs.workers import Workers
 from visits.ingest.classify.classifier import Classifier
 from visits.ingest.sender import Sender
-from visits.store.fold import catch_up
-from visits.store.hosts import hosts_by_site
-from visits.store.imported_lines import PAGEVIEW, QUARTER_SECONDS, ImportedLines, NewLines
-from visits.store.live_hours import Hour, live_hours
-from visits.store.sites import Site
+from visits.queries.hourly import HourOfDay, live_hours
 
 # A file that starts with this many bad lines and no good one is no log, and is not read to its end.
 _GIVE_UP_AFTER = 1000
@@ -108,9 +107,9 @@ class LogImport:
     def refuse_live_hours(self) -> None:
         """Raises if it would add a pageview to an hour that has pageviews which no import counted."""
         quarters = {quarter for log in self._files for chunk in log.chunks for quarter in chunk.quarters}
-        hours = {one: Hour(*self._site.calendar.hour_of(one * QUARTER_SECONDS)) for one in quarters}
+        hours = {one: HourOfDay(*self._site.calendar.hour_of(one * QUARTER_SECONDS)) for one in quarters}
         live = live_hours(self._site, set(hours.values()))
-        doubled: set[Hour] = set()
+        doubled: set[HourOfDay] = set()
         for log in self._files:
             earlier, reads_agents = ImportedLines(self._site), not self.lacks_agents(log.summary)
             for chunk in log.chunks:
@@ -143,7 +142,7 @@ class LogImport:
                 log.summary.add(counted.summary)
             yield log.summary
         self._counters.close()
-        catch_up(self._site)
+        self._sender.settle(self._site)
 
     def _blocks(self, file: IO[bytes], summary: Summary) -> Iterator[Block]:
         parser = Parser()
@@ -167,7 +166,7 @@ class LogImport:
             else:
                 yield from self._counters.map(map(task, chunks))
 
-    def _describe_overlap(self, hours: list[Hour]) -> str:
+    def _describe_overlap(self, hours: list[HourOfDay]) -> str:
         first, last = (f"{self._site.calendar.hour_start(*hours[at]):%Y-%m-%d %H:%M %Z}" for at in (0, -1))
         which = f"{len(hours):,} hours, from {first} to {last}" if hours[1:] else f"the hour from {first}"
         return (

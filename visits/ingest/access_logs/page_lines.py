@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import zstandard
 
+from visits.counters.imported_lines import QUARTER_SECONDS
 from visits.hits import fast_maker
-from visits.store.imported_lines import QUARTER_SECONDS
 
 
 class PageLine(NamedTuple):

@@ -9,13 +9,12 @@ from tallyboard.addresses import is_within, network_of
 from tallyboard.conf import Config
 from tallyboard.mounts import module_name
 from tallyboard.periods import Calendar
-from visits.hits import LEFT_OUT, MISSING, Batch, Hit, Location, Sign, Software, fast_maker, user_visitor
+from visits.hits import LEFT_OUT, MISSING, Batch, Hit, HitFlag, Location, Software, fast_maker, user_visitor
 from visits.host_names import host_name
 from visits.ingest.classify import locations
 from visits.ingest.classify.accounts import NOBODY, Account
 from visits.ingest.classify.agents import LONGEST_AGENT, Agent, classify_agent
 from visits.ingest.classify.hosting import networks_at
-from visits.ingest.classify.notes import notes_of
 from visits.ingest.classify.paths import (
     LONGEST_PATH,
     prefix_pattern,
@@ -23,6 +22,7 @@ from visits.ingest.classify.paths import (
     stored_path,
     with_slash_rule,
 )
+from visits.ingest.classify.request_values import notes_of
 from visits.ingest.classify.routes import AS_IN_SETTINGS, Match, Routing, match_of
 from visits.ingest.classify.sources import arrival_of, is_foreign, is_tagged, linking_page
 from visits.ingest.classify.visitor_key import VisitorHash
@@ -58,7 +58,7 @@ class SeenRequest(NamedTuple):
     location: Location = locations.NOWHERE  # As a CDN gave it.
     account: Account = NOBODY
     noted_headers: tuple[str | None, ...] = ()
-    signs: int = Sign.SERVER
+    signs: int = HitFlag.SERVER
 
 
 class Classifier:
@@ -134,12 +134,12 @@ class Classifier:
     def count_redirect(self, batch: Batch, seen: SeenRequest, is_detour: bool = False) -> None:
         """A redirect loses the first address's tags. The referrer is lost only on a detour, as to sign in."""
         if is_tagged(seen.query) or (is_detour and is_foreign(seen.referrer, seen.host, self.own_hosts)):
-            self.count_prelude(batch, seen)
+            self.count_pre_visit_hit(batch, seen)
 
-    def count_prelude(self, batch: Batch, seen: SeenRequest, signs: int = 0) -> None:
+    def count_pre_visit_hit(self, batch: Batch, seen: SeenRequest, signs: int = 0) -> None:
         if not self.why_left_out(seen):
             hit = self.hit(seen._replace(account=NOBODY))
-            batch.hits.append(hit._replace(page="", route="", signs=hit.signs | signs | Sign.PRELUDE))
+            batch.hits.append(hit._replace(page="", route="", signs=hit.signs | signs | HitFlag.PRE_VISIT))
 
     def count_missing(self, batch: Batch, seen: SeenRequest, routing: Routing = AS_IN_SETTINGS) -> None:
         link = linking_page(seen.referrer, lambda path: self.resolve(path, routing).page)
@@ -155,9 +155,9 @@ class Classifier:
             found = self._locations.location_of(address)
             location = found if location.country in ("", found.country) and not location.region else location
         if self._networks and self._networks.is_hosting(address):
-            signs |= Sign.HOSTING
-        if signs & Sign.LACKS_HEADERS and not known.sends_fetch_metadata:
-            signs ^= Sign.LACKS_HEADERS
+            signs |= HitFlag.HOSTING
+        if signs & HitFlag.LACKS_HEADERS and not known.sends_fetch_metadata:
+            signs ^= HitFlag.LACKS_HEADERS
         origin, referring_page = arrival_of(referrer, query, host, self.own_hosts)
         return _new_hit(
             (
@@ -177,7 +177,7 @@ class Classifier:
                 referring_page,
                 location.region,
                 location.city,
-                signs | Sign.REFERRED if referrer else signs,
+                signs | HitFlag.REFERRED if referrer else signs,
                 0,
             )
         )

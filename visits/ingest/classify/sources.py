@@ -10,9 +10,9 @@ from django.http.request import split_domain_port, validate_host
 from visits.dimensions import DIRECT, EMAIL, PAID, REFERRAL, SEARCH
 from visits.hits import Origin
 from visits.ingest.classify import known_sources
-from visits.ingest.classify.detours import is_detour
 from visits.ingest.classify.known_sources import Source
 from visits.ingest.classify.paths import stored_path
+from visits.ingest.classify.payment_and_login_hosts import is_detour
 from visits.ingest.classify.tags import NO_TAGS, Tags, channel_of_medium, channel_of_source, tags_of
 from visits.values import printable
 

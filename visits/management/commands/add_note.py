@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from tallyboard.commands import TallyboardCommand
+from visits.counters.sites import Site
 from visits.notes import add_note
-from visits.store.sites import Site
 
 
 class Command(TallyboardCommand):
@@ -20,5 +20,5 @@ class Command(TallyboardCommand):
         site = Site.existing(options["site"])
         note = add_note(text, options["when"], site=site.name)
         self.stdout.write(
-            f"Noted on {site.name} at {note.when.astimezone(site.calendar.zone):%Y-%m-%d %H:%M %Z}."
+            f"FromRequest on {site.name} at {note.when.astimezone(site.calendar.zone):%Y-%m-%d %H:%M %Z}."
         )

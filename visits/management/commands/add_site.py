@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from tallyboard.commands import TallyboardCommand
-from visits.store.hosts import add_site
+from visits.counters.hosts import add_site
 
 
 class Command(TallyboardCommand):

@@ -11,13 +11,14 @@ from more_itertools import chunked
 from tallyboard.commands import TallyboardCommand
 from tallyboard.errors import InvalidInput
 from tallyboard.files.csv_export import csv_lines
+from visits.counters.sites import Site
 from visits.reports.export import HitExport
 from visits.reports.fields import parse_day
-from visits.store.sites import Site
 
 
 class Command(TallyboardCommand):
     help = "Writes a row for each pageview and event, with its visit's dimensions, as CSV or Parquet."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--from", metavar="DATE", required=True, help="the first day, as YYYY-MM-DD")

@@ -5,22 +5,21 @@ from typing import Any
 from django import db
 from django.core.management.base import CommandParser
 
-from tallyboard import vanishing
+from tallyboard import data_loss
 from tallyboard.app_data import registered_apps
 from tallyboard.commands import TallyboardCommand
 from tallyboard.errors import TallyboardError
 from tallyboard.migrating import migrate_if_new
+from visits.counters.sites import Site, site_names
+from visits.housekeeping import periodic, worker
 from visits.notifications.schedule import notify
-from visits.store.sites import Site, site_names
 from visits.tracking import flush
-from visits.upkeep import periodic, worker
-from visits.upkeep.archiving import archive_days
 
 
 class Command(TallyboardCommand):
     help = (
-        "Replays the spool, merges hours, applies retention, archives closed days, ends seasons, and sends "
-        "the reports and alerts that are due. A running site does this by itself."
+        "Replays the spool, saves hits to SQL, upgrades old formats, applies retention, ends seasons, and "
+        "sends the reports and alerts that are due. A running site does this by itself."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -34,7 +33,7 @@ class Command(TallyboardCommand):
                 worker.run_forever()
             return
         flush()
-        vanishing.watch_quietly()
+        data_loss.watch_quietly()
         # All that can be done is done, for every site, before a failure is reported.
         failures: list[Exception] = []
         try:
@@ -42,19 +41,19 @@ class Command(TallyboardCommand):
         except (TallyboardError, db.Error) as error:
             failures.append(error)
         is_migrated = not failures
-        for name in site_names():
+        for name in site_names() if is_migrated else ():
             try:
-                deleted = periodic.look_after(site := Site.open(name))
+                deleted, done = periodic.look_after(Site.open(name), seals_all=True)
                 self.stdout.write(f"{name}: {_listed(deleted) or 'nothing to delete'}")
-                if is_migrated and (archived := archive_days(site)):
+                if done:
                     # Scripts rely on standard output having one line for each site.
-                    self.stderr.write(f"{name}: {_listed(archived)}", style_func=str)
+                    self.stderr.write(f"{name}: {_listed(done)}", style_func=str)
             except (TallyboardError, db.Error) as error:
                 failures.append(error)
         for app in registered_apps() if is_migrated else ():
             try:
-                for done in app.keep_house(is_asked_for=True):
-                    self.stderr.write(done, style_func=str)
+                for said in app.keep_house(is_asked_for=True):
+                    self.stderr.write(said, style_func=str)
             except (TallyboardError, db.Error) as error:
                 failures.append(error)
         if is_migrated and (told := notify()):

@@ -9,10 +9,10 @@ from django.core.management.base import CommandParser
 
 from tallyboard.commands import TallyboardCommand, progress_bar
 from tallyboard.errors import InvalidInput
+from visits.counters.sites import Site
 from visits.ingest.access_logs.importer import LogImport
 from visits.ingest.access_logs.summary import Summary
 from visits.ingest.access_logs.workers import MOST_PROCESSES
-from visits.store.sites import Site
 
 _NAMES_SHOWN = 3
 
@@ -23,6 +23,7 @@ class Command(TallyboardCommand):
         "or JSON lines, plain or packed by gzip, bzip2, xz or zstd. Importing a line again does not count "
         "it again."
     )
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", metavar="FILE", help="- is standard input")

@@ -6,12 +6,12 @@ from django.template.defaultfilters import pluralize
 
 from tallyboard.commands import TallyboardCommand
 from tallyboard.errors import InvalidInput, NotFound
+from visits.counters.sites import Site
+from visits.history.imported_days import remove_import
 from visits.imports.export_files import files_at
 from visits.imports.plan import ImportPlan
 from visits.imports.plausible import read_plausible
 from visits.models import Import
-from visits.store.imported_days import remove_import
-from visits.store.sites import Site
 
 
 class Command(TallyboardCommand):

@@ -6,15 +6,16 @@ from tallyboard.commands import TallyboardCommand
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import DAY
 from tallyboard.redis.clock import agreed_now
+from visits.counters.sites import Site
 from visits.notifications.alert_message import describe
 from visits.notifications.anomalies import FEWEST_WEEKS, Judge, hours_between, news
-from visits.store.sites import Site
 
 _MOST_DAYS = 1000
 
 
 class Command(TallyboardCommand):
     help = "Lists the alerts that a site's past hours would have raised. It sends nothing."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--site", help="by default the one in settings")

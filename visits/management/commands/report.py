@@ -19,6 +19,7 @@ from visits.stats import Stats
 
 class Command(TallyboardCommand):
     help = "Prints the overview of a range of days, by default the last 30."
+    needs_database = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--from", metavar="DATE", help="the first day, as YYYY-MM-DD")

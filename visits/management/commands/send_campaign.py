@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from tallyboard.commands import TallyboardCommand, progress_bar
+from tallyboard.did_you_mean import no_such
 from tallyboard.errors import InvalidInput
-from tallyboard.near_names import no_such
 from visits.audience_rules import AudienceRule
 from visits.campaigns import Campaign
 from visits.campaigns.mail import Mailing, why_unreachable
 from visits.campaigns.unsubscribing import link_problem
+from visits.counters.sites import Site
 from visits.models import SavedCampaign
-from visits.store.sites import Site
 
 _MOST_LISTED = 50
 

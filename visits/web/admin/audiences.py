@@ -9,17 +9,17 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from tallyboard.did_you_mean import no_such, some_of
 from tallyboard.errors import InvalidInput, NotFound
-from tallyboard.near_names import no_such, some_of
 from visits.audience_rules import FIRST_IS_NEEDED, AudienceRule
 from visits.campaigns import Campaign
+from visits.counters.sites import Site, site_names
+from visits.counters.user_lists import UserList
 from visits.events import EventLog
 from visits.funnels.funnel import MAX_WINDOW, WINDOW_UNITS, Funnel, valid_split, window_text
 from visits.funnels.steps import valid_step
 from visits.models import SavedAudience, SavedCampaign, SavedFunnel, SavedSegment
 from visits.segments import Segment
-from visits.store.sites import Site, site_names
-from visits.store.user_lists import UserList
 from visits.web.admin.saved import DefinitionForm, SavedAdmin
 from visits.web.campaign_form import CampaignForm
 

@@ -10,13 +10,12 @@ from django.shortcuts import redirect
 
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.web.admin_pages import PagesAdmin, View, is_confirmed
+from visits.counters.sites import Site, policy_of, site_names
+from visits.housekeeping import deletion
+from visits.housekeeping.day_list import describe_days, merge_hours
+from visits.housekeeping.days import delete_days
 from visits.models import RecordedDay
 from visits.reports.fields import RangeForm, parse_day
-from visits.store.day_list import describe_days, merge_hours
-from visits.store.deletion import delete_days
-from visits.store.pruning import policy_of
-from visits.store.sites import Site, site_names
-from visits.upkeep import deletion
 
 _DAYS_A_PAGE = 31
 _KINDS = {

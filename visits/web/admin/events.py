@@ -10,9 +10,9 @@ from django.template.defaultfilters import pluralize
 
 from tallyboard.mounts import reverse_ours
 from tallyboard.web.admin_pages import PagesAdmin, View
+from visits.counters.sites import Site, site_names
 from visits.events import EventLog
 from visits.models import LoggedEvent
-from visits.store.sites import Site, site_names
 from visits.web.dependents import dependents
 
 

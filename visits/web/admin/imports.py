@@ -14,15 +14,15 @@ from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.files.sheets import MAX_BYTES
 from tallyboard.mounts import is_mounted, reverse_ours
 from tallyboard.web.admin_pages import PagesAdmin, View, is_confirmed
+from visits.counters.sites import Site, site_names
+from visits.counters.uploads import fetch_upload, forget_upload, keep_upload
 from visits.dimensions import DIMENSIONS
+from visits.history.imported_days import remove_import
 from visits.imports.export_files import files_in_zip
 from visits.imports.plan import ImportPlan
 from visits.imports.plausible import read_plausible
 from visits.models import Import
 from visits.reports.labels import span_label
-from visits.store.imported_days import remove_import
-from visits.store.sites import Site, site_names
-from visits.store.uploads import fetch_upload, forget_upload, keep_upload
 
 _DAYS_SHOWN = 7
 

@@ -11,6 +11,7 @@ from django.urls import URLPattern
 
 from tallyboard.periods import Period
 from tallyboard.web.admin_tools import RedisAdmin
+from visits.counters.sites import Site
 from visits.models import Alert, MailReport, Notification
 from visits.models.notifications import addresses_in
 from visits.notifications import delivery, schedule
@@ -18,7 +19,6 @@ from visits.notifications.alert_message import trial_messages
 from visits.notifications.anomalies import FEWEST_WEEKS, KINDS, Judge, hours_between
 from visits.notifications.report_message import report_mail
 from visits.notifications.webhook import valid_webhook
-from visits.store.sites import Site
 from visits.web.saved_forms import SavedForm
 
 _SECONDS_FOR_A_TRIAL = 15

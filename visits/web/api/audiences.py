@@ -13,9 +13,9 @@ from visits.audiences import Audience
 from visits.audiences.curves import Curves, retention_curves
 from visits.audiences.engagement import Engagement, engagement
 from visits.audiences.retention import MAX_COHORTS, Cohort, retention
+from visits.counters.sites import Site
+from visits.housekeeping import personal
 from visits.models import SavedAudience
-from visits.store.sites import Site
-from visits.upkeep import personal
 from visits.web.api.queries import clearance
 from visits.web.api.schemas import USERS, Body, Count, Days, Name, Paging, UserPage, make_router
 

@@ -9,8 +9,8 @@ from pydantic import AwareDatetime, Field
 from visits.audiences import Audience
 from visits.campaigns import Campaign, Delivery
 from visits.campaigns.compare import MAX_COMPARED, compare
+from visits.counters.deliveries import State
 from visits.segments import Segment
-from visits.store.deliveries import State
 from visits.web.api.schemas import MAX_USERS, USERS, WRITE, Body, Name, Paging, UserPage, make_router
 
 router = make_router("Segments and campaigns")

@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponseBase
 from ninja import Query
 
 from tallyboard.files.csv_export import csv_response
+from visits.counters.sites import Site
 from visits.reports.export import HitExport
-from visits.store.sites import Site
 from visits.web.api.schemas import USERS, Days, make_router
 
 router = make_router("Export")

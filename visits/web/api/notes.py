@@ -7,9 +7,9 @@ from pydantic import Field
 
 from tallyboard.models import Scope
 from tallyboard.web.api import TokenAuth
+from visits.counters.sites import Site
 from visits.limits import LONGEST_NOTE
 from visits.notes import add_note, notes_between
-from visits.store.sites import Site
 from visits.web.api.schemas import Body, Days, make_router
 
 MAX_NOTES = 10_000

@@ -6,11 +6,11 @@ from django.http import HttpRequest
 
 from tallyboard.errors import InvalidInput
 from tallyboard.models import Scope
+from visits.counters.sites import Site
 from visits.dimensions import LABELS
 from visits.reports.filters import SAVED, filter_named
 from visits.reports.query import Clearance, Query
 from visits.reports.query_form import ATTRIBUTIONS, COMPARISONS, INTERVALS, PRESETS, parse_query
-from visits.store.sites import Site
 
 
 def _parameter(name: str, description: str, **schema: Any) -> dict[str, Any]:

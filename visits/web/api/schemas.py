@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field
 from tallyboard.models import Scope
 from tallyboard.web.api import TokenAuth, refuse_unknown_parameters
 from visits.audiences import Audience
+from visits.counters.sites import Site
 from visits.reports.query_form import DEFAULT_PRESET, PRESETS, parse_query
-from visits.store.sites import Site
 
 MAX_USERS = 10_000
 

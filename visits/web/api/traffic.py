@@ -2,6 +2,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import Field
 
+from visits.counters.sites import Site
 from visits.reports.flow import build_flow
 from visits.reports.live import live_report
 from visits.reports.notices import notices
@@ -9,7 +10,6 @@ from visits.reports.overview import TOP_ROWS, build_report
 from visits.reports.results import Flow, Live, Report, Table
 from visits.reports.tables import TABLE_NAMES, RankedTable
 from visits.reports.traffic import Traffic
-from visits.store.sites import Site
 from visits.web.api.queries import QUERY_PARAMETERS, WITH_QUERY, query_of, refuse_other_parameters
 from visits.web.api.schemas import TOTALS
 

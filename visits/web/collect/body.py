@@ -26,7 +26,7 @@ class Body(NamedTuple):
     fragment: str
     referrer: str
     event: str
-    properties: list[str] | None
+    properties: dict[str, str] | None
     is_interactive: bool
     engaged: int | None
 
@@ -94,7 +94,7 @@ def _domains(text: str) -> list[str]:
     return [name for part in text.split(",") if (name := part.strip())]
 
 
-def _properties(fields: Fields) -> list[str]:
+def _properties(fields: Fields) -> dict[str, str]:
     properties = _optional_object(_field(fields, "p", "props", "m", "meta"), "`props`")
     if isinstance(link := properties.get("url"), str):
         # Trackers put a link's address here by themselves, however long it is.

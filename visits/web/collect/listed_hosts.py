@@ -8,7 +8,7 @@ from ninja.errors import HttpError
 
 from tallyboard.conf import Config
 from visits.host_names import bare_host, host_name
-from visits.ingest.directory import Directory
+from visits.ingest.site_by_host import SiteByHost
 
 _FRESH_SECONDS = 1
 _FRESH_SECONDS_AFTER_A_MISS = 0.1
@@ -18,7 +18,7 @@ _WHILE_DEBUGGING = (".localhost", "127.0.0.1", "[::1]")  # What Django allows if
 class ListedHosts:
     def __init__(self, config: Config) -> None:
         self._own_site = config.site
-        self._directory = Directory(config)
+        self._directory = SiteByHost(config)
 
     def site_for(self, host: str, domains: list[str], origin: str) -> str:
         """Raises HttpError unless the page's host, the domains and the origin all belong to one site."""

@@ -19,13 +19,13 @@ from visits.audience_rules import (
     explain,
 )
 from visits.campaigns import Campaign
+from visits.counters.sites import Site
 from visits.events import EventLog
 from visits.models import SavedAudience, SavedFunnel
 from visits.reports.fields import DayField
 from visits.reports.query import MAX_DAYS
 from visits.reports.query_form import DEFAULT_PRESET
 from visits.segments import Segment
-from visits.store.sites import Site
 from visits.web.views.part_filters import PartFilters, in_words
 from visits.web.views.viewer import Viewer
 

@@ -16,12 +16,12 @@ from tallyboard.web.access import no_access
 from tallyboard.web.once import announce, once
 from visits.audience_rules import AudienceRule
 from visits.campaigns import Campaign
-from visits.campaigns.letter import PLACEHOLDERS, Letter
 from visits.campaigns.mail import Mailing
-from visits.campaigns.postman import CannotSend, Postman
+from visits.campaigns.message import PLACEHOLDERS, CampaignMessage
+from visits.campaigns.sender import CannotSend, MailSender
 from visits.campaigns.unsubscribing import link_problem
+from visits.counters.sites import Site
 from visits.models import SavedCampaign
-from visits.store.sites import Site
 from visits.web.campaign_form import CampaignForm
 from visits.web.views.section_pages import Question, render_page, site_action
 from visits.web.views.viewer import Viewer, site_page
@@ -65,13 +65,13 @@ edit = csrf_protect(once(_edit))
 @site_action(CHANGE_CAMPAIGNS)
 def send_test(viewer: Viewer) -> HttpResponse:
     saved, form = _chosen(viewer), TestForm(viewer.request.POST)
-    back, postman = viewer.url("campaign", name=saved.name), Postman()
+    back, sender = viewer.url("campaign", name=saved.name), MailSender()
     try:
         if form.is_valid():
             address = form.cleaned_data["to"]
-            message = Letter(saved).to(viewer.request.user, test_address=address)
+            message = CampaignMessage(saved).to(viewer.request.user, test_address=address)
             message.subject = f"[Test] {message.subject}"
-            fate = postman.send(message)
+            fate = sender.send(message)
             if fate.kind == "sent":
                 announce(
                     viewer.request, f"The mail backend took a test for {address}. It is not in the ledger."
@@ -82,7 +82,7 @@ def send_test(viewer: Viewer) -> HttpResponse:
     except (InvalidInput, CannotSend) as error:
         form.add_error("to", f"The test was not sent. {error}")
     finally:
-        postman.close()
+        sender.close()
     action = viewer.url("campaign-test", name=saved.name)
     return Question(f"Test “{saved.name}”", form, action, "Send the test", back).render(
         viewer, "campaigns", 400
@@ -110,7 +110,7 @@ def preview(viewer: Viewer, saved: SavedCampaign) -> dict[str, Any]:
         return {"is_empty": True}
     shown: dict[str, Any] = {"problems": list(filter(None, [link_problem()]))}
     try:
-        shown["message"] = Letter(saved).to(viewer.request.user, test_address="")
+        shown["message"] = CampaignMessage(saved).to(viewer.request.user, test_address="")
         if saved.audience is None:
             raise InvalidInput("It has no audience, so it cannot be sent yet.")
         shown |= {

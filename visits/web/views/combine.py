@@ -1,5 +1,6 @@
 """Unions, intersections and differences of days and hours that the viewer picks."""
 
+import time
 from datetime import date
 from typing import Any, Literal
 
@@ -10,12 +11,13 @@ from django.shortcuts import redirect
 from tallyboard.errors import InvalidInput
 from tallyboard.periods import Period
 from visits.audiences import Audience
+from visits.counters.sites import Site
+from visits.counters.unions import Span
 from visits.reports.fields import DayField, parse_day, require_valid
 from visits.reports.imported import imported_among, imported_notice
 from visits.reports.pruned import pruned_among, pruned_notice
-from visits.store.fold import catch_up
-from visits.store.sites import Site
-from visits.store.uniques import Span, count_visitors
+from visits.reports.query import Query
+from visits.reports.traffic import Traffic
 from visits.web.views.members import members_context, members_csv, require_known_users, unknown_users
 from visits.web.views.parameters import ignored_notices
 from visits.web.views.viewer import VIEW_USERS, Viewer, site_page
@@ -144,7 +146,10 @@ def _pickers(
 
 def _visitors(site: Site, days: list[date], hours: list[tuple[date, int]]) -> dict[str, Any]:
     spans: list[Span] = [*((day, None) for day in days), *hours]
-    together, *apart = count_visitors(site, [spans, *([span] for span in spans)], catch_up(site))
+    traffic = Traffic(Query(site, min(day for day, _ in spans), max(day for day, _ in spans), time.time()))
+    # A day that is picked whole holds its hours' visitors.
+    different = [span for span in spans if span[1] is None or span[0] not in days]
+    together, *apart = (one.visitors or 0 for one in traffic.figures([different, *([one] for one in spans)]))
     deleted = pruned_among(site, "days", days)
     without_hours = pruned_among(site, "hours", {day for day, _ in hours})
     if imported := imported_among(site, [day for day, _ in spans]):
@@ -156,7 +161,6 @@ def _visitors(site: Site, days: list[date], hours: list[tuple[date, int]]) -> di
         }
     return {
         "picks": len(spans),
-        # A day that is picked whole holds its hours' visitors.
         "visitors": None if deleted or without_hours.difference(days) else together,
         "visitors_apart": None if deleted or without_hours else sum(apart),
         "unknown_visitors": pruned_notice("days", deleted)

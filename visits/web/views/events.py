@@ -8,11 +8,11 @@ from tallyboard.files.csv_export import csv_response
 from visits.events import EventLog
 from visits.events.selected import SelectedEvents
 from visits.events.summary import count_by_period, is_identifier
+from visits.queries.min_people import MIN_PEOPLE
 from visits.reports.imported import imported_days, imported_notice
 from visits.reports.labels import part_label
 from visits.reports.pruned import pruned_days, pruned_notice
 from visits.reports.query import Query
-from visits.store.columns.crowds import CROWD
 from visits.web.views.builder_links import builder_url, filtered_part
 from visits.web.views.controls import Controls
 from visits.web.views.event_log import log_context, reach_context
@@ -112,7 +112,7 @@ def _one_event(
     context: dict[str, Any] = {
         "total": _known(log.count(name, *selected.span), lacking),
         "unanswered": selected.unknown[name],
-        "crowd": CROWD,
+        "crowd": MIN_PEOPLE,
         "unknown_users": pruned_notice("users", without_users, "The users who did it are not known."),
         "users_url": users_url,
         "saving": [*controls.ways_to_save(query), ("Open as an audience", users_url)],

@@ -9,15 +9,15 @@ from django.http import HttpResponse, QueryDict
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.web.suggestions import Suggesting, suggestions_response
 from visits.dimensions import LABELS
+from visits.history.snapshot import History
 from visits.models import SavedAudience, SavedPageGroup
+from visits.queries.events import property_names, property_values
 from visits.reports.filters import OTHER_LABELS, PROPERTY, Filter, as_parameters, as_texts, read_filters
 from visits.reports.labels import value_label
 from visits.reports.query_form import parse_query
 from visits.reports.saved_filters import require_saved_names
 from visits.reports.tables import RankedTable
 from visits.reports.traffic import Traffic
-from visits.store.days import Days
-from visits.store.properties import property_names, value_counts
 from visits.web.views.viewer import Viewer
 
 _SUGGESTIONS = 20
@@ -84,19 +84,19 @@ def filter_suggestions(viewer: Viewer) -> HttpResponse:
         rows = RankedTable(Traffic(query), subject, typed).leaders(_SUGGESTIONS)
         found = [value_label(subject, row["value"]) for row in rows]
     else:
-        every = _values_of(viewer, subject, Days(viewer.site, query.first, query.last))
+        every = _values_of(viewer, subject, History(viewer.site, query.first, query.last))
         found = [value for value in every if typed.casefold() in value.casefold()]
     return suggestions_response((value, "") for value in found[:_SUGGESTIONS])
 
 
-def _values_of(viewer: Viewer, subject: str, days: Days) -> Iterable[str]:
+def _values_of(viewer: Viewer, subject: str, history: History) -> Iterable[str]:
     if subject == "signed_in":
         return ["yes", "no"]
     if subject == "property_name":
-        return property_names(days)
+        return property_names(history)
     if subject == "property":
-        counts = value_counts(days, viewer.request.GET.get("property", ""), rare=viewer.may_see_users)
-        return (value for value, _ in counts.most_common())
+        name, typed = (viewer.request.GET.get(one, "").strip() for one in ("property", "suggest"))
+        return property_values(history, name, typed, not viewer.may_see_users, _SUGGESTIONS)
     saved = SavedAudience if subject == "audience" else SavedPageGroup
     return saved.of_site(viewer.site.name).values_list("name", flat=True)
 

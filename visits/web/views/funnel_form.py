@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from tallyboard.did_you_mean import no_such
 from tallyboard.errors import InvalidInput
-from tallyboard.near_names import no_such
 from tallyboard.web.suggestions import Suggesting
 from visits.dimensions import LABELS
 from visits.events import EventLog

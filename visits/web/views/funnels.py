@@ -15,13 +15,14 @@ from visits.funnels import Funnel, FunnelAnalysis
 from visits.funnels.funnel import window_text
 from visits.funnels.results import FunnelGroup, FunnelSplit
 from visits.funnels.verdict import is_behind
+from visits.history.snapshot import History
 from visits.models import SavedFunnel
+from visits.queries.events import property_names
+from visits.queries.lists import count_values
+from visits.queries.selection import Selection
 from visits.reports.filters import PROPERTY
 from visits.reports.labels import value_label
 from visits.reports.query import Query
-from visits.store.days import Days
-from visits.store.lists import Lists
-from visits.store.properties import property_names
 from visits.web.views.builder_links import builder_url
 from visits.web.views.controls import Controls
 from visits.web.views.event_log import reach_context
@@ -118,10 +119,8 @@ def _form(viewer: Viewer, saved: Funnel | None) -> FunnelForm:
 
 
 def _suggest(form: FunnelForm, query: Query) -> None:
-    """From a few days across the range, because reading all would cost more than the funnel."""
-    recorded = query.site.recorded_days(query.first, query.last)
-    days = Days(query.site, only=sorted(recorded[:: -1 - len(recorded) // _SUGGESTING_DAYS]))
-    pages, properties = Lists(days).counts(["page"])["page"], property_names(days)
+    history = History(query.site, query.first, query.last)
+    pages, properties = count_values(Selection(history), "page").visits, property_names(history)
     form.suggest(
         nlargest(_SUGGESTED_PAGES, (page for page in pages if page[0] == "/"), key=pages.__getitem__),
         properties,

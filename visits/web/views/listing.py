@@ -168,7 +168,7 @@ def _when_empty(traffic: Traffic, name: str) -> str:
         return "Nothing in the days that were counted here. It is not known for the imported ones."
     if traffic.days_without("breakdowns"):
         return "Nothing in the days whose lists are still kept."
-    if name in LABELS and traffic.recorded.without_dimension(name):
+    if name in LABELS and traffic.history.without_dimension(name):
         return "Nothing in the visits that recorded it. It is not known for the earlier ones."
     has_countries = get_config().country_header or get_config().country_database
     if name == "country" and not (has_countries or traffic.counts(name)):

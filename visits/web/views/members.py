@@ -10,9 +10,9 @@ from django.http import StreamingHttpResponse
 from tallyboard.errors import NotFound
 from tallyboard.files.csv_export import csv_response
 from visits.audiences import Audience
+from visits.counters.users import UserSet, with_accounts
 from visits.reports.imported import imported_among, imported_notice
 from visits.reports.pruned import pruned_among, pruned_notice
-from visits.store.users import UserSet, with_accounts
 from visits.web.views.viewer import Viewer
 
 PAGE_SIZE = 50

@@ -86,7 +86,7 @@ def add(viewer: Viewer) -> HttpResponse:
         except InvalidInput as error:
             form.add_error("text", str(error))
         else:
-            announce(viewer.request, f"Noted for {_when(viewer, note)}: {note.text}")
+            announce(viewer.request, f"FromRequest for {_when(viewer, note)}: {note.text}")
             return redirect(_url(viewer, "overview"))
     context = {"form": form, "action": _url(viewer, "note-add"), "back": _url(viewer, "overview")}
     return viewer.render("visits/note_refused.html", "overview", context, 400)

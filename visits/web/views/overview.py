@@ -7,7 +7,9 @@ from django.http import HttpResponse
 
 from tallyboard.periods import Period
 from tallyboard.templatetags.tallyboard import duration, number, percent
+from visits.history.imported_days import imported_span
 from visits.models import SavedPageGroup
+from visits.queries.live import count_online
 from visits.reports.breakdowns import PAGE_GROUP
 from visits.reports.changes import change_of
 from visits.reports.labels import part_label
@@ -18,8 +20,6 @@ from visits.reports.query_form import INTERVALS
 from visits.reports.results import Point, Report
 from visits.reports.tables import RankedTable, build_table
 from visits.reports.traffic import Traffic
-from visits.store.imported_days import imported_span
-from visits.store.live import read_presence
 from visits.web.views.controls import Controls, range_label
 from visits.web.views.filter_form import filter_suggestions
 from visits.web.views.listing import TITLES, panel_listing
@@ -66,7 +66,7 @@ def overview(viewer: Viewer) -> HttpResponse:
     context |= {
         "report": report,
         "notices": report.notices,
-        "online": len(read_presence(viewer.site).online),
+        "online": count_online(viewer.site),
         "live_url": viewer.url("live"),
         "figures": [_figure(controls, report, name, name == metric) for name in METRICS],
         "compared_with": query.compare and range_label(query.earlier()),
@@ -85,7 +85,7 @@ def overview(viewer: Viewer) -> HttpResponse:
         "heat_map": list(zip(WEEKDAYS, report.heat_map or [], strict=False)),
         "hottest": max(map(max, report.heat_map or [[0]])),
         "heat_map_csv": controls.link({}, "table-csv", "heat_map"),
-        "suspected_switch": (query.with_suspected or traffic.recorded.with_suspected())
+        "suspected_switch": (query.with_suspected or traffic.history.with_suspected())
         and controls.link({"include_suspected": None if query.with_suspected else "1"}),
         "has_part_period": any(point.partial and not point.unfinished for point in report.series),
         "no_visits": report.visits == 0 and _why_no_visits(controls, traffic),

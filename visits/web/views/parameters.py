@@ -2,8 +2,8 @@
 
 from django.http import QueryDict
 
+from tallyboard.did_you_mean import some_of
 from tallyboard.errors import InvalidInput
-from tallyboard.near_names import some_of
 from visits.dimensions import DIMENSIONS
 from visits.reports.filters import filter_named
 from visits.reports.server_tables import SERVER_TABLES

@@ -9,15 +9,15 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from tallyboard.did_you_mean import some_of
 from tallyboard.errors import InvalidInput
 from tallyboard.files.sheets import MAX_BYTES
-from tallyboard.near_names import some_of
 from tallyboard.web.once import announce
+from visits.counters.uploads import fetch_upload, forget_upload, keep_upload
 from visits.segments import Segment
 from visits.segments.changes import Change
 from visits.segments.files import Columns, MemberFile
 from visits.segments.matching import Matches, match_users, split_typed
-from visits.store.uploads import fetch_upload, forget_upload, keep_upload
 from visits.web.views.section_pages import Question, site_action
 from visits.web.views.segment_forms import CHANGE_SEGMENTS, ColumnsForm, MembersForm
 from visits.web.views.segments import chosen_segment

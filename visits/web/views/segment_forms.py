@@ -4,12 +4,12 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from tallyboard.near_names import letters_of, nearest, no_such
+from tallyboard.did_you_mean import letters_of, nearest, no_such
 from tallyboard.web.suggestions import Suggesting
+from visits.counters.segments import MAX_DAYS
 from visits.models.audiences import OPT_OUT
 from visits.segments import Segment
 from visits.segments.changes import FOR_GOOD
-from visits.store.segments import MAX_DAYS
 from visits.web.fields import NameField
 from visits.web.views.viewer import Viewer
 

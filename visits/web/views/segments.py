@@ -10,10 +10,10 @@ from more_itertools import chunked
 from tallyboard.files.csv_export import csv_response
 from tallyboard.web.once import announce
 from visits.audiences import Audience
+from visits.counters.users import IDS_A_PAGE, with_accounts
 from visits.models import SavedSegment
 from visits.segments import Segment
 from visits.segments.files import last_moment_text
-from visits.store.users import IDS_A_PAGE, with_accounts
 from visits.web.views.members import members_context, page_of
 from visits.web.views.section_pages import Question, render_page, site_action
 from visits.web.views.segment_forms import (

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 
 from tallyboard.conf import get_config
 from tallyboard.mounts import reverse_ours
+from visits.counters.hosts import hosts_by_site
 from visits.host_lists import readable
 from visits.host_names import bare_host
-from visits.store.first_hit import has_counted_a_hit
-from visits.store.hosts import hosts_by_site
+from visits.queries.totals import has_counted_a_hit
 from visits.web.collect.listed_hosts import allowed_hosts
 from visits.web.views.site_forms import CHANGE_SITES
 from visits.web.views.viewer import Viewer, site_page

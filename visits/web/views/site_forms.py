@@ -13,9 +13,9 @@ from django.views.decorators.csrf import csrf_protect
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput, NotFound
 from tallyboard.web.once import announce, once
+from visits.counters.hosts import SavedSite, add_site, change_site, hosts_of, typed_site_name, zone_names
 from visits.host_lists import parse_hosts
 from visits.models import RecordedDay
-from visits.store.hosts import SavedSite, add_site, change_site, hosts_of, typed_site_name, zone_names
 from visits.web.views.viewer import Viewer, site_page
 
 CHANGE_SITES = "visits.change_site"

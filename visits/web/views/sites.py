@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 
 from tallyboard.errors import TallyboardError
 from tallyboard.periods import DAY, each_day
+from visits.counters.sites import Site
+from visits.history.imported_days import imported_span
+from visits.queries.live import count_online
 from visits.reports.changes import change_between
 from visits.reports.query import Query
 from visits.reports.traffic import Traffic
-from visits.store.imported_days import imported_span
-from visits.store.live import read_presence
-from visits.store.sites import Site
 from visits.web.views.viewer import Viewer, site_page, visible_sites
 
 DAYS, SITES_A_PAGE = 28, 24  # Whole weeks, so that the change is not one of weekdays.
@@ -48,7 +48,7 @@ def _card(name: str) -> dict[str, Any]:
         return {
             "is_synthetic": site.is_synthetic,
             "is_new": not (any(days) or site.has_data() or imported_span(site)),
-            "online": len(read_presence(site).online),
+            "online": count_online(site),
             "visits": sum(days),
             "change": change_between(sum(days), sum(earlier)),
             "line": _line(days),

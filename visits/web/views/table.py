@@ -4,7 +4,7 @@ from django.http import HttpResponse, HttpResponseBase
 
 from tallyboard.errors import NotFound
 from tallyboard.files.csv_export import csv_response
-from visits.reports.earlier import Earlier
+from visits.reports.comparison import ComparedRange
 from visits.reports.notices import notices
 from visits.reports.server_tables import SERVER_TABLES
 from visits.reports.tables import LISTS, RankedTable, is_pruned
@@ -68,7 +68,7 @@ def _search_sort_and_order(viewer: Viewer) -> list[str]:
     return [viewer.request.GET.get(one, "").strip() for one in ("search", "sort", "order")]
 
 
-def compared_label(earlier: Earlier, name: str) -> str:
+def compared_label(earlier: ComparedRange, name: str) -> str:
     days = range_label(earlier.traffic.query)
     if not earlier.knows(name):
         return f"Nothing to compare with in {days}."

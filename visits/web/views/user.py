@@ -10,14 +10,14 @@ from django.http import HttpResponse
 from tallyboard import accounts
 from tallyboard.periods import Period
 from tallyboard.web.suggestions import Suggesting, suggestions_response
+from visits.counters.active_users import active_days
+from visits.counters.users import find_user, numbers_by_id, with_accounts
 from visits.events import EventLog
+from visits.housekeeping import personal
 from visits.limits import LONGEST_USER_ID
 from visits.reports.fields import DayField
 from visits.reports.pruned import pruned_days, pruned_notice
 from visits.segments.files import last_moment_text
-from visits.store.active_users import active_days
-from visits.store.users import find_user, numbers_by_id, with_accounts
-from visits.upkeep import personal
 from visits.web.views.event_log import log_context
 from visits.web.views.section_pages import render_page
 from visits.web.views.viewer import VIEW_USERS, Viewer, site_page

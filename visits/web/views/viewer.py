@@ -19,10 +19,10 @@ from tallyboard.web.access import (
     public_page,
     staff_page,
 )
+from visits.counters.sites import Site, site_names
 from visits.models import ShareLink
 from visits.reports.query import Clearance, Query
 from visits.reports.query_form import parse_query
-from visits.store.sites import Site, site_names
 
 VIEW_TRAFFIC, VIEW_USERS = "visits.view_traffic", "visits.view_users"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from visits.hits import Sign
+from visits.hits import HitFlag
 from visits.ingest.access_logs.headers import judged
 from visits.ingest.access_logs.lines import Line, Malformed, since_1970, timestamp
 
@@ -39,7 +39,7 @@ def parse_caddy(entry: dict[str, Any]) -> Line | None:
             headers.get("referer", "") if "headers" in request else None,
             _text(request.get("host", "")),
             not_opened,
-            signs | Sign.TRUSTED if entry.get("user_id") else signs,
+            signs | HitFlag.TRUSTED if entry.get("user_id") else signs,
         )
     except Malformed:
         raise

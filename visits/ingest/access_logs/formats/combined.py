@@ -3,7 +3,7 @@
 import re
 
 from tallyboard.addresses import canonical
-from visits.hits import Sign
+from visits.hits import HitFlag
 from visits.ingest.access_logs.lines import QUOTED, Line, Malformed, method_and_target, new_line, timestamp
 
 # Most lines of most logs, which are worth a short way.
@@ -53,7 +53,7 @@ def parse_combined(text: str) -> Line | None:
         "" if agent == "-" else agent,
         "" if referrer == "-" else referrer,
         _virtual_host(before[:at]),
-        signs=Sign.TRUSTED if len(before) > at + 2 and before[-1] not in ("-", '""') else 0,
+        signs=HitFlag.TRUSTED if len(before) > at + 2 and before[-1] not in ("-", '""') else 0,
     )
 
 

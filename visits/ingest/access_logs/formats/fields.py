@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
-from visits.hits import Sign
+from visits.hits import HitFlag
 from visits.ingest.access_logs import headers
 from visits.ingest.access_logs.lines import (
     Line,
@@ -124,7 +124,7 @@ def line_of(values: Mapping[str, str]) -> Line:
         get("referrer"),
         get("host", ""),
         not_opened,
-        signs if get("user", "") in ("", '""') else signs | Sign.TRUSTED,
+        signs if get("user", "") in ("", '""') else signs | HitFlag.TRUSTED,
     )
 
 

@@ -1,1 +1,0 @@
-"""Tests of the column store's insides, which go when it does."""

@@ -1,1 +1,0 @@
-"""Reads days as release 1 stored them, so that a fold can upgrade them. Nothing writes these formats."""

@@ -1,0 +1,1 @@
+"""The only code of this app that knows an earlier format. It converts what it finds, once."""
