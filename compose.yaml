@@ -13,7 +13,7 @@ services:
       TALLYBOARD_TIME_ZONE: ${TALLYBOARD_TIME_ZONE:-UTC}
       TALLYBOARD_PUBLIC_URL: ${TALLYBOARD_PUBLIC_URL:-}
       TALLYBOARD_METRICS_TOKEN: ${TALLYBOARD_METRICS_TOKEN:-}
-    volumes: ["data:/data"] # The secret key and the spool.
+    volumes: ["data:/data"] # The secret key, the spool, and copies of history.
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }

@@ -11,12 +11,6 @@ from tests.releases.surface.python import resolve
 
 PAGE = (ROOT / "docs" / "public-api.md").read_text(encoding="utf-8")
 SECTIONS = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
-# Release 2 has these permissions, and its snapshot keeps them, but its page leaves them out.
-NOT_ON_THE_PAGE = {
-    f"visits.{action}_{model}"
-    for action in ("add", "change", "delete", "view")
-    for model in ("savedfilter", "savedpagegroup")
-}
 
 
 @pytest.fixture(params=all_releases(), ids=str)
@@ -73,7 +67,7 @@ def test_a_list_has_all_of_a_release_and_only_what_exists(released, heading, kin
     for pattern in [name for name in listed if "*" in name]:
         listed.remove(pattern)
         listed |= {pattern.replace("*", action) for action in ("add", "change", "delete", "view")}
-    assert of_kind(kind, released) - NOT_ON_THE_PAGE <= listed <= of_kind(kind, describe())
+    assert of_kind(kind, released) <= listed <= of_kind(kind, describe())
 
 
 def test_each_command_has_its_flags(released):

@@ -121,6 +121,7 @@ def _checks():
         "a bad country database": {"TALLYBOARD": {**ours, "COUNTRY_DATABASE": __file__}},
         "a bad ASN database": {"TALLYBOARD": {**ours, "ASN_DATABASE": __file__}},
         "a city without a country": {"TALLYBOARD": {**ours, "CITY_HEADER": "CF-IPCity"}},
+        "the archive off": {"TALLYBOARD": {**ours, "ARCHIVE": False}},
     }
     changes = {mistake: override_settings(**values) for mistake, values in mistakes.items()}
     changes["a folder that cannot be written"] = mock.patch(
