@@ -54,7 +54,7 @@ def test_every_report_and_board_is_identical_after_backup_wipe_and_restore(
 ):
     time_machine.move_to(datetime.now(UTC), tick=False)
     call_command("fill_demo", stdout=StringIO())
-    call_command("backup", tmp_path / "backup", stdout=StringIO())  # Before any report has folded a journal.
+    call_command("backup", tmp_path / "backup", stdout=StringIO())
     before = everything(owner_client)
     assert before["reports"][0].pageviews > before["reports"][1].pageviews > 0
     assert Board.objects.count() > 1

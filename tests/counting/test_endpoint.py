@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.support.commands import add_site
 from tests.support.traffic import FIREFOX, GOOGLEBOT, report, table
 from visits.hits import UNREADABLE
-from visits.ingest import directory
+from visits.ingest import site_by_host
 from visits.testing import Event, Pageview, capture
 from visits.tracking import track
 from visits.web.collect import rate
@@ -38,7 +38,7 @@ def refusal(response):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Holds the seconds that the directory and the rate limit see."""
+    """Holds the seconds that the list of hosts and the rate limit see."""
 
     class Clock:
         now = 1000.0
@@ -47,7 +47,7 @@ def clock(monkeypatch):
             return self.now
 
     held = Clock()
-    monkeypatch.setattr(directory, "time", held)
+    monkeypatch.setattr(site_by_host, "time", held)
     monkeypatch.setattr(rate, "monotonic", held.monotonic)
     return held
 
@@ -125,10 +125,10 @@ def test_revenue_is_stored_exactly_and_as_track_stores_it(queued, monkeypatch, a
     monkeypatch.setattr("visits.tracking.writer.put_waiting", queued.append)
     track("purchase", visitor="ana", revenue=Decimal(stored), currency="EUR")
     posted, tracked = (
-        [json.loads(value, parse_float=Decimal) for value in item.properties[1::2]] for item in queued
+        {name: json.loads(value, parse_float=Decimal) for name, value in item.properties.items()}
+        for item in queued
     )
-    assert posted == tracked == [Decimal(stored), "EUR"]
-    assert queued[0].properties[::2] == queued[1].properties[::2]
+    assert posted == tracked == {"revenue": Decimal(stored), "currency": "EUR"}
 
 
 @pytest.mark.parametrize(
@@ -194,8 +194,8 @@ def test_localhost_is_listed_in_a_new_project(queued, settings):
 
 
 def test_a_new_host_is_taken_soon_and_redis_is_not_asked_for_each_post(queued, clock, monkeypatch):
-    reads, read = [], directory.hosts_by_site
-    monkeypatch.setattr(directory, "hosts_by_site", lambda: reads.append(1) or read())
+    reads, read = [], site_by_host.hosts_by_site
+    monkeypatch.setattr(site_by_host, "hosts_by_site", lambda: reads.append(1) or read())
     for _ in range(5):
         assert "'blog.example'" in refusal(post(u="https://blog.example/"))[1]
     add_site("blog", ["blog.example"])

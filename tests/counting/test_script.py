@@ -144,8 +144,8 @@ def test_events_arrive_also_from_before_the_script_has_loaded(visit, tab, queued
     tab.evaluate("tallyboard('purchase', {revenue: {amount: '9.90', currency: 'EUR'}, interactive: false})")
     wait_until(lambda: len(queued) == 3, "the reports")
     found = {beacon.event: beacon for beacon in queued}
-    assert found["early"].properties == [".plan", '"pro"']
-    assert found["purchase"].properties[::2] == [".revenue", ".currency"]
+    assert found["early"].properties == {"plan": '"pro"'}
+    assert list(found["purchase"].properties) == ["revenue", "currency"]
     assert (found["purchase"].site, found["purchase"].is_interactive) == ("blog", False)
 
 

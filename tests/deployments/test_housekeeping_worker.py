@@ -21,6 +21,7 @@ def test_a_web_process_can_leave_settling_and_retention_to_a_worker(configure, m
     lower_limit(monkeypatch, "hits left waiting", 1)
     monkeypatch.setattr("visits.ingest.writer._HOUSEKEEPING_SECONDS", 0)
     monkeypatch.setattr("visits.housekeeping.periodic.run_if_due", rounds.append)
+    monkeypatch.delattr("django.core.mail.outbox")  # Under a host's tests, it keeps no house.
     configure(HOUSEKEEPING=by_itself)
     writer.reset()
     record_visit(visitor="ann")
@@ -78,7 +79,7 @@ def test_a_round_ends_despite_a_damaged_site_and_a_full_redis(configure):
         configure(REDIS_URL=server.url, HOUSEKEEPING=False)
         record_visit(visitor="ann", site="a-damaged-one")
         flush()
-        server.client.set(site_keys("a-damaged-one").pending_days, "not a set")
+        server.client.set(site_keys("a-damaged-one").unsettled_days, "not a hash")
         server.client.config_set("maxmemory", 1)
         worker.run_once()
         assert values()["Worker"] == "Running"

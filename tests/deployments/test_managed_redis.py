@@ -121,6 +121,7 @@ def test_health_fails_while_hits_are_dropped_though_redis_takes_other_writes(ser
     record(3)
     assert strict_status() == "failing"
     as_user(server, configure, "+pfadd")
+    (tmp_path / "a-file").unlink()  # A report needs the folder too.
     assert (table("left_out"), strict_status()) == ({"Dropped": 3}, "ok")
 
 

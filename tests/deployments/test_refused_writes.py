@@ -86,7 +86,7 @@ def test_every_read_gives_the_same_answer_as_before(refusal, owner_client, time_
     for number in (1, 2, 40, 69):
         come(number, *range(number % 7, 20, 2))
     report()
-    come(70, 2, 3, 30)  # These are not folded yet.
+    come(70, 2, 3, 30)  # These are not saved yet.
     do("signup", 70, 2, 3)
     do("buy", 70, 3, minutes=5)
     Campaign("deal").claim(3, when=noon(2))

@@ -41,7 +41,7 @@ def deployment(folder):
 
 class Deployment:
     def __init__(self, stack, folder):
-        self.faults, self.days_archived = [], 0
+        self.faults, self.parts_sealed = [], 0
         redis_url, *self._pair = stack.enter_context(watched_pair(secrets.token_hex(8)))
         self._sentinel = stack.enter_context(Redis("127.0.0.1", urlsplit(redis_url).port))
         self._sql_flows = threading.Event()
@@ -103,11 +103,11 @@ class Deployment:
             self._sql_flows.set()
         self.faults.append(Fault("pause of SQL", began, time.monotonic()))
 
-    def archive(self, host):
+    def keep_house(self, host):
         """It may meet a fault. Then it must end with a message, and the next round goes on."""
         said = host.manage("housekeeping", check=False).stderr
         assert "most recent call" not in said, said
-        self.days_archived += sum(map(int, re.findall(r"days archived: (\d+)", said)))
+        self.parts_sealed += sum(map(int, re.findall(r"parts sealed: (\d+)", said)))
 
     def counted(self):
         """By page or player, and the report of all days. The hosts must have stopped."""

@@ -24,7 +24,7 @@ def page(request, number):
 
 
 def late(request, number):
-    """Records a visit on a closed day, which is soon in SQL and must be written there again."""
+    """Records a visit on a closed day, whose other hits are already sealed."""
     when = timezone.now() - timedelta(days=LATE_DAYS[number % len(LATE_DAYS)])
     record_visit(user_id=f"late-{number % 50}", path=request.path, when=when)
     return JsonResponse({})

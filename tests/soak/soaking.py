@@ -13,7 +13,7 @@ from tests.soak.traffic import Traffic
 from tests.soak.verdict import Verdict
 
 CALM_SECONDS = 12  # Between faults.
-ARCHIVE_SECONDS = 25  # Out of step with the faults, so that it meets each of them.
+HOUSEKEEPING_SECONDS = 25  # Out of step with the faults, so that it meets each of them.
 
 
 def run(minutes):
@@ -38,14 +38,14 @@ def soak(site, seconds):
             print(f"{time.monotonic() - began:4.0f} s  {fault.__name__}", file=sys.stderr)
             fault()
 
-    def archive():
+    def keep_house():
         for host in cycle(site.hosts):
-            if ended.wait(ARCHIVE_SECONDS):
+            if ended.wait(HOUSEKEEPING_SECONDS):
                 return
-            site.archive(host)
+            site.keep_house(host)
 
     with ThreadPoolExecutor(2) as pool:
-        jobs = [pool.submit(break_things), pool.submit(archive)]
+        jobs = [pool.submit(break_things), pool.submit(keep_house)]
         try:
             while time.monotonic() < began + seconds and not any(job.done() for job in jobs):
                 memory.append(site.memory())
@@ -59,9 +59,9 @@ def soak(site, seconds):
 
 def judge(site, requests, memory):
     verdict, faults = Verdict(site.faults), Counter(fault.kind for fault in site.faults)
-    verdict.lines.append(f"Faults: {dict(faults)}. Days moved to SQL: {site.days_archived}")
-    if len(faults) < 3 or not site.days_archived:
-        verdict.failures.append("Not every fault happened, or no day was archived")
+    verdict.lines.append(f"Faults: {dict(faults)}. Parts sealed: {site.parts_sealed}")
+    if len(faults) < 3 or not site.parts_sealed:
+        verdict.failures.append("Not every fault happened, or no part was sealed")
     pages, scores, report = site.counted()
     verdict.check_answers(requests)
     hits = [one for one in requests if one.kind in ("page", "post", "late")]

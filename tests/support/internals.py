@@ -1,7 +1,9 @@
 """The one place where tests reach into the storage engine, for what no public name can do."""
 
 import shutil
+import threading
 from datetime import date
+from types import SimpleNamespace
 
 from django import db
 from django.apps import apps
@@ -14,7 +16,7 @@ from visits.counters.sites import Site, site_names
 from visits.counters.synthetic import mark_synthetic
 from visits.counters.unions import unsettled_days
 from visits.counters.users import number_of
-from visits.history import catalogue, folder
+from visits.history import catalogue, duckdb_engine, folder
 from visits.hits import user_visitor
 from visits.housekeeping import days
 from visits.housekeeping.history import keep_history
@@ -120,6 +122,16 @@ def lower_limit(monkeypatch, name, value):
     """Lower one of the limits above, so that a little data reaches it."""
     for target in _LIMITS[name]:
         monkeypatch.setattr(target, value)
+
+
+def leave_queries_no_time(monkeypatch):
+    """Make every query's time limit run out as soon as it is set."""
+
+    class RunOut(threading.Timer):
+        def start(self):
+            self.function()
+
+    monkeypatch.setattr(duckdb_engine, "threading", SimpleNamespace(**vars(threading) | {"Timer": RunOut}))
 
 
 def fail_at(monkeypatch, step, error):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from django.http import QueryDict
 
 from tests.support.internals import open_site
+from visits.events.selected import SelectedEvents
 from visits.reports.overview import build_report
 from visits.reports.query_form import parse_query
 from visits.reports.tables import build_table
@@ -43,6 +44,13 @@ def traffic(parameters="", site=None):
 
 def report(parameters="", site=None):
     return build_report(traffic(parameters, site), limit=None)
+
+
+def event_summary(name, first, last, may_see):
+    """Return an event's summary as a viewer with that clearance gets it. It flushes first."""
+    flush()
+    query = parse_query(open_site(), QueryDict(f"from={first}&to={last}"), may_see=may_see)
+    return SelectedEvents(query).summary(name)
 
 
 def table(name, parameters="", site=None):

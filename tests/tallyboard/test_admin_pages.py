@@ -14,6 +14,7 @@ from tallyboard.people import Person, erase
 from tallyboard.redis.connection import primaries
 from tests.support.browser import serious_findings
 from tests.support.health import warnings
+from tests.support.internals import settle
 from tests.support.keyspace import all_keys, contents
 from tests.support.redis_servers import RedisServer
 from tests.support.traffic import FIREFOX, report
@@ -61,7 +62,8 @@ def test_the_cost_of_plain_sets_is_near_that_of_real_ones(redis):
     users = range(100_000, 106_000)
     for user in users:
         record_visit(user_id=user)
-    report()
+    flush()
+    settle()
     redis.sadd("users", *users)
     redis.sadd("visitors", *(secrets.token_hex(8) for _ in users))
     found = rows("Site default")

@@ -41,7 +41,7 @@ def filled(owner):
         record_visit(user_id=user, when=at("2025-03-01 10:00"), path="/straße")
         track("signup", user_id=user, when=at("2025-03-01 10:01"), plan="pro")
     report()
-    record_visit(visitor="not folded yet", when=at("2025-03-02 10:00"))
+    record_visit(visitor="not saved yet", when=at("2025-03-02 10:00"))
     flush()
     Segment("選手 {x}").add(1, expires=datetime(2100, 1, 1, tzinfo=UTC))
     Campaign("deal").claim(2)

@@ -44,15 +44,16 @@ def test_a_change_to_one_format_leaves_the_others_open(changed, monkeypatch, tmp
 
 def test_hits_are_still_recorded_beside_a_later_journal(redis, monkeypatch):
     when = at("2025-03-01 10:00")
-    journal = site_keys().journal(when.date())
+    journal = site_keys().journal
     record(1, when=at("2025-02-01 10:00"))
     redis.rpush(journal, b"9\nwhatever format 9 holds")
     lower_limit(monkeypatch, "hits left waiting", 1)
     record(sender.BATCH_SIZE + 1, when=when)
-    assert (redis.llen(journal), files_in(Spool(get_config()).folder)) == (3, [])
-    assert report("period=&from=2025-02-01&to=2025-02-01").pageviews == 1
-    with pytest.raises(NewerFormat, match="journal format 2"):
+    assert (redis.llen(journal), files_in(Spool(get_config()).folder)) == (4, [])
+    with pytest.raises(NewerFormat, match="journal format 3"):
         report()
+    redis.lrem(journal, 1, b"9\nwhatever format 9 holds")
+    assert report().pageviews == sender.BATCH_SIZE + 2
 
 
 def test_a_later_release_replays_the_batches_that_this_one_set_aside(

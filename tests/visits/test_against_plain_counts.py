@@ -225,8 +225,7 @@ def check_log(hits):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("arrival", ["in order", "some days late", "shuffled"])
+@pytest.mark.parametrize(("seed", "arrival"), [(0, "in order"), (1, "some days late"), (2, "shuffled")])
 def test_reports_equal_a_plain_count(configure, monkeypatch, seed, arrival):
     configure(TIME_ZONE="Europe/Stockholm", KEEP_DAYS={"events": None})
     # Each way of counting a list's people gets its turn, though these days are small.

@@ -37,15 +37,17 @@ def back_up_and_restore(monkeypatch, tmp_path):
     """`action` comes just before the copying of the keys whose name in a warning begins with `before`."""
 
     def run(action, before):
-        copy = keyspace._group_pieces
+        copy, acted = keyspace._group_pieces, []
 
         def act_and_copy(group, *rest):
             if group.name.startswith(before):
                 action()
+                acted.append(group)
             return copy(group, *rest)
 
         monkeypatch.setattr(keyspace, "_group_pieces", act_and_copy)
         call_command("backup", tmp_path / "backup", stdout=StringIO())
+        assert acted
         wipe()
         call_command("restore", tmp_path / "backup", stdout=StringIO(), stderr=StringIO())
 
@@ -56,16 +58,17 @@ def test_a_month_has_the_users_of_its_days(back_up_and_restore):
     def newcomer():
         record_visit(user_id="cy", when=at(f"{MAY_1} 11:00"))
         flush()
+        housekeeping()
 
     assert len(Audience.active(MAY_1, MAY_31)) == 2
-    back_up_and_restore(newcomer, before=str(MAY_1))
+    back_up_and_restore(newcomer, before="the users")
     assert set(Audience.active(MAY_1, MAY_31)) == set(Audience.active(MAY_1)) == {"ann", "bob", "cy"}
 
 
 @pytest.mark.parametrize("kind", ["users", "days"])
 def test_users_whose_day_retention_takes_are_not_new_again(kind, back_up_and_restore, configure):
     configure(KEEP_DAYS={kind: 10})
-    back_up_and_restore(housekeeping, before=str(MAY_1))
+    back_up_and_restore(housekeeping, before="the users")
     for user in ("ann", "cy"):
         record_visit(user_id=user)
     flush()

@@ -15,13 +15,15 @@ from visits import response_times
 from visits.audiences import Audience
 from visits.hits import MISSING, Hit, Origin, Software
 from visits.ingest.sender import Sender
-from visits.limits import MAX_ROWS_A_DAY
+from visits.limits import MAX_REQUEST_ROWS
 from visits.reports.live import live_report
 from visits.reports.tables import build_table
 from visits.stats import Stats
 from visits.tracking import flush, record_visit
 
 JAN_1, JAN_2 = date(2015, 1, 1), date(2015, 1, 2)
+
+pytestmark = pytest.mark.django_db
 
 
 def users_visit(day, users):
@@ -127,7 +129,8 @@ def test_racing_workers_give_a_new_user_one_number_and_one_visit(redis):
                 Hit(noon + worker, f"u:{user}", "", user, f"/{worker}", "", Origin("", ""), Software(), "")
             ]
             sender.send(batch)
-            settle()
+            if int(user) % 10 == worker:
+                settle()
         connections.close_all()
 
     with ThreadPoolExecutor(4) as pool:
@@ -173,10 +176,9 @@ def test_a_value_that_comes_after_a_flood_of_others_is_kept(configure):
     assert (report("page=/story").visits, report("page=/order/21999/").visitors) == (50, 1)
 
 
-@pytest.mark.django_db
 def test_a_table_of_requests_keeps_its_most_frequent_rows_and_says_so():
     sender, when = Sender(), at(f"{JAN_1} 12:00").timestamp()
-    for rows in (range(MAX_ROWS_A_DAY), ["late"] * 40, range(MAX_ROWS_A_DAY, 2 * MAX_ROWS_A_DAY)):
+    for rows in (range(MAX_REQUEST_ROWS), ["late"] * 40, range(MAX_REQUEST_ROWS, 2 * MAX_REQUEST_ROWS)):
         batch = sender.new_batch("default")
         for row in rows:
             batch.tally(when, MISSING, f"/{row}", "")
@@ -184,8 +186,8 @@ def test_a_table_of_requests_keeps_its_most_frequent_rows_and_says_so():
         settle()
     missing = build_table(traffic(), "missing")
     assert [row[0] for row in missing.rows[:2]] == ["(other)", "/late"]
-    assert (missing.rows[1][1], sum(row[1] for row in missing.rows)) == (40, 2 * MAX_ROWS_A_DAY + 40)
-    assert len(missing.rows) <= MAX_ROWS_A_DAY
+    assert (missing.rows[1][1], sum(row[1] for row in missing.rows)) == (40, 2 * MAX_REQUEST_ROWS + 40)
+    assert len(missing.rows[1:]) == MAX_REQUEST_ROWS
     assert "rarest" in build_table(traffic(), "missing", search="/nowhere").notices[0]
 
 

@@ -69,11 +69,11 @@ def test_page_csv_api_and_command_agree_under_a_filter(owner_client, api):
         3,
         0.5,
     ]
-    assert api(f"tables/page?{query}&offset=1").json()["rows"] == [["/", 1, 0.5, 1, 1, 0, 0, 0]]
-    assert [row[:5] for row in rows_of(owner_client.get(f"/analytics/tables/page.csv?{query}"))] == [
-        ["page", "visits", "share", "visitors", "users"],
-        ["/pricing", "2", "1.0", "1", "1"],
-        ["/", "1", "0.5", "1", "1"],
+    assert api(f"tables/page?{query}&offset=1").json()["rows"] == [["/", 1, 0.5, 1, 1, 1, 0, 0, 0]]
+    assert [row[:6] for row in rows_of(owner_client.get(f"/analytics/tables/page.csv?{query}"))] == [
+        ["page", "visits", "share", "pageviews", "visitors", "users"],
+        ["/pricing", "2", "1.0", "2", "1", "1"],
+        ["/", "1", "0.5", "1", "1", "1"],
     ]
     page = owner_client.get(f"/analytics/?{query}")
     assert [figure["text"] for figure in page.context["figures"]] == ["1", "1", "2", "3", "50%", "0s"]

@@ -45,8 +45,9 @@ def test_filter_compare_go_back_and_export(owner_page):
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV of Pages").click()
     assert Path(download.value.path()).read_text().splitlines() == [
-        "page,visits,share,visitors,users,bounce_rate,visit_seconds,page_seconds,previous_visits,change",
-        "/0,3,1.0,3,3,1.0,0.0,,2,1",
+        "page,visits,share,pageviews,visitors,users,bounce_rate,visit_seconds,page_seconds,"
+        "previous_visits,change",
+        "/0,3,1.0,3,3,3,1.0,0.0,,2,1",
     ]
 
     page.go_back()

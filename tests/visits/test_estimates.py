@@ -1,4 +1,4 @@
-"""Every count of visitors is exactly the one that Redis's own HyperLogLog gives."""
+"""Every count of visitors is the one that Redis's own HyperLogLog gives, but never more than the visits."""
 
 import pytest
 from more_itertools import chunked
@@ -34,7 +34,7 @@ def test_a_filter_and_a_row_count_what_redis_would(redis, count):
     send(["someone else"], "/other")  # So that the day's own HyperLogLog cannot answer.
     for _ in ("before housekeeping", "after it"):
         rows = {row.value: row.visitors for row in report().breakdowns["page"]}
-        assert report("page=/").visitors == rows.get("/", 0) == redis.pfcount("plain")
+        assert report("page=/").visitors == rows.get("/", 0) == min(redis.pfcount("plain"), count)
         housekeeping()
 
 
@@ -45,6 +45,7 @@ def test_a_days_hyperloglog_is_the_one_that_redis_makes(redis, count):
     send(visitors)
     housekeeping()
     of_day = site_keys().visitors(NOON.date())
-    assert report().visitors == redis.pfcount(of_day) == redis.pfcount("plain")
+    assert redis.pfcount(of_day) == redis.pfcount("plain")
+    assert report().visitors == min(redis.pfcount("plain"), count)
     assert redis.pfadd(of_day, *visitors) == 0
     assert redis.strlen(of_day) <= redis.strlen("plain") * 1.05

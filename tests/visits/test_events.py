@@ -8,11 +8,14 @@ from django.test import RequestFactory
 from tallyboard.errors import InvalidInput, NotFound
 from tests.support.internals import lower_limit
 from tests.support.people import day, do, ids, noon, stored_keys
-from tests.support.traffic import FIREFOX, GOOGLEBOT, table
+from tests.support.traffic import FIREFOX, GOOGLEBOT, event_summary, table
 from visits.audiences import Audience
 from visits.events import EventLog
-from visits.events.summary import count_events, summarize
+from visits.events.summary import count_events
+from visits.stats import Stats
 from visits.tracking import flush, record_visit, track
+
+pytestmark = pytest.mark.django_db
 
 
 def at(timestamp):
@@ -123,11 +126,11 @@ def test_a_summary_has_top_values_and_exact_sums():
     do("buy", 2, 1, 1, 1, plan="one's own", price="free", gift=True)
     do("buy", 9, 1, plan="later")
     log = EventLog()
-    summary = summarize(log, "buy", day(1), day(2))
+    summary = Stats(day(1), day(2)).event("buy")
     plan, price, gift = summary.properties
     assert (summary.events, summary.users, count_events(log, day(9), day(9))[0].events) == (603, 600, 1)
     assert [(one.value, one.events) for one in plan.top] == [("pro", 600), ("one's own", 3)]
     assert (price.sum, price.mean, gift.sum, gift.top[0].value) == (60, 0.1, None, True)
 
-    shared = summarize(log, "buy", day(1), day(2), rare_values=False).properties[0]
+    shared = event_summary("buy", day(1), day(2), may_see="totals").properties[0]
     assert ([one.value for one in shared.top], shared.distinct) == (["pro"], 2)

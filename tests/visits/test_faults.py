@@ -27,6 +27,8 @@ from visits.tracking import flush, record_visit, track
 NOON = at("2025-03-01 12:00")
 KEYS = site_keys()
 
+pytestmark = pytest.mark.django_db
+
 
 @pytest.fixture
 def spool():
@@ -89,6 +91,7 @@ def test_a_spool_that_cannot_be_written_drops_and_counts(configure, redis_down, 
     configure(DATA_DIR=tmp_path / "a-file")
     redis_down()
     record(4)
+    (tmp_path / "a-file").unlink()  # A report needs the folder too.
     redis_up()
     assert table("left_out") == {"Dropped": 4}
 
@@ -159,11 +162,11 @@ def record_a_bit_of_everything():
     record(3, when=NOON)
 
 
-@pytest.mark.django_db
 @pytest.mark.parametrize(
     "key",
     [
-        KEYS.journal(NOON.date()),
+        KEYS.journal,
+        KEYS.unsettled_days,
         KEYS.days,
         KEYS.user_ids,
         KEYS.visitors(NOON.date(), 12),
@@ -186,17 +189,17 @@ def test_a_batch_that_would_fail_midway_writes_nothing_and_counts_whole_later(ke
 
 def test_a_batch_that_cannot_even_be_set_aside_is_counted(redis, configure):
     configure(SPOOL_MEGABYTES=0.0001)
-    redis.set(KEYS.pending_days, "not ours")
+    redis.set(KEYS.unsettled_days, "not ours")
     record(3)
-    redis.delete(KEYS.pending_days)
+    redis.delete(KEYS.unsettled_days)
     assert table("left_out") == {"Dropped": 3}
 
 
 def test_a_failure_that_no_check_foresaw_is_counted_and_logged(redis, caplog):
-    redis.set(KEYS.event_log + "sequence", "not a number")
+    redis.set(KEYS.event_sequence, "not a number")
     record_a_bit_of_everything()
-    assert (report().pageviews, table("left_out")) == (1, {"Failed in Redis": 4})
-    assert "4 hits were lost" in caplog.text
+    assert (report().pageviews, table("left_out")) == (0, {"Failed in Redis": 5})
+    assert "5 hits were lost" in caplog.text
 
 
 def test_hits_wait_in_the_spool_while_the_site_is_in_a_newer_format(redis, spool):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tallyboard.errors import InvalidInput, NotFound
-from tests.support.internals import lower_limit
+from tallyboard.errors import InvalidInput, NotFound, TallyboardError
+from tests.support.internals import leave_queries_no_time, settle
 from tests.support.people import day, do, ids, noon
 from visits.funnels import Funnel
 from visits.tracking import flush, record_visit, track
@@ -81,10 +81,11 @@ def test_a_bad_funnel_is_refused(arguments):
         Funnel(*arguments)
 
 
-def test_a_funnel_over_too_many_events_is_refused(monkeypatch):
-    lower_limit(monkeypatch, "events read", 2)
+def test_a_funnel_that_takes_too_long_is_stopped(monkeypatch):
     do("signup", 1, 1, 2, 3)
-    with pytest.raises(InvalidInput, match="would read 3 events"):
+    settle()
+    leave_queries_no_time(monkeypatch)
+    with pytest.raises(TallyboardError, match="was stopped"):
         reached(paying)
 
 

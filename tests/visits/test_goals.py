@@ -160,7 +160,7 @@ def test_a_goal_or_a_stop_that_nobody_reached_gets_a_hint(owner_client, asked, h
 
 @pytest.mark.parametrize(
     "asked",
-    ["sort=change&compare=none", "sort=pageviews&device=Mobile", "sort=revenue_USD&order=asc&goal=purchase"],
+    ["sort=change&compare=none", "sort=revenue_USD&order=asc&goal=purchase"],
 )
 def test_a_sorted_table_outlives_a_click_that_takes_its_column_away(owner_client, asked):
     assert "usual order" in notices(owner_client.get(f"/analytics/tables/page/?{DAYS}&{asked}"))

@@ -23,7 +23,7 @@ from visits.audience_rules import AudienceRule, Part
 from visits.dimensions import LABELS
 from visits.hits import HitFlag
 from visits.stats import Stats, save_filter, save_page_group
-from visits.values import PROPERTY_PREFIX, encode_properties
+from visits.values import encode_properties
 
 FIRST, SECOND, LAST = date(2025, 10, 25), date(2025, 10, 26), date(2025, 10, 27)
 GROUPS = {"Ones": ["/1*"], "Small": ["/1", "/2", "/3"], "Empty": ["/nowhere/*"]}
@@ -43,11 +43,7 @@ def paying(hit, rng):
 
 
 def properties_of(hit):
-    listed = hit.properties or []
-    return {
-        name.removeprefix(PROPERTY_PREFIX): json.loads(value, parse_float=Decimal)
-        for name, value in zip(listed[::2], listed[1::2], strict=True)
-    }
+    return {name: json.loads(value, parse_float=Decimal) for name, value in (hit.properties or {}).items()}
 
 
 def matches(pattern, text):

@@ -212,8 +212,8 @@ def test_no_secret_address_or_agent_is_stored(browser, redis):
     browser.get(
         f"/old/reset/MTIz/{token}/", headers={"Referer": f"https://example.org/r/MTIz/{token}/?p=hunter2"}
     )
-    for folded in (False, True):
-        if folded:
+    for is_sealed in (False, True):
+        if is_sealed:
             assert set(table("page")) == {"/reset/<uidb64>/<token>/", "/invite/<invite_key>/"}
         stored = stored_bytes(redis)
         assert "/invite/" in stored

@@ -121,10 +121,10 @@ def test_a_view_can_say_that_its_page_is_none(browser):
     assert seen.pageviews == []
 
 
-@pytest.mark.parametrize("is_folded_between", [False, True])
-def test_a_campaign_outlives_redirects(browser, is_folded_between):
+@pytest.mark.parametrize("is_sealed_between", [False, True])
+def test_a_campaign_outlives_redirects(browser, is_sealed_between):
     browser.get("/go/?to=/go/&utm_source=letter&utm_content=banner")
-    if is_folded_between:
+    if is_sealed_between:
         assert (report().visits, report().visitors) == (0, 0)
     browser.get("/go/?to=/page/", follow=True)
     counted = report()

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 import pytest
 from django.test import Client
 
-from tallyboard.errors import InvalidInput
+from tallyboard.errors import InvalidInput, TallyboardError
 from tallyboard.models import ApiToken, Scope
 from tests.support.forms import press
-from tests.support.internals import lower_limit, open_site
+from tests.support.internals import leave_queries_no_time, open_site, settle
 from tests.support.people import day, ids, noon
 from visits.audience_rules import AudienceRule, Part
 from visits.funnels import EventWith, Funnel, Page
@@ -114,9 +114,10 @@ def test_in_one_instant_pages_keep_their_order_and_come_before_events():
     assert reached(Funnel([Page("/c"), Page("/b")])) == [1, 0]
 
 
-def test_too_many_pageviews_are_refused(shoppers, monkeypatch):
-    lower_limit(monkeypatch, "pageviews read", 4)
-    with pytest.raises(InvalidInput, match="more than 4 pageviews"):
+def test_a_funnel_of_pages_that_takes_too_long_is_stopped(shoppers, monkeypatch):
+    settle()
+    leave_queries_no_time(monkeypatch)
+    with pytest.raises(TallyboardError, match="was stopped"):
         reached(PAYING)
 
 
@@ -184,7 +185,7 @@ def test_a_rare_value_needs_the_permission_to_see_users(experiment):
     assert [answer["steps"][0]["reached"] for answer in answers] == [0, 1]
 
 
-def test_one_users_many_visits_are_no_crowd():
+def test_one_users_many_visits_are_not_three_people():
     for hour in range(4):
         record_visit(path="/theirs/", user_id=1, when=noon(1, 60 * hour))
     flush()

@@ -114,7 +114,7 @@ def test_a_damaged_site_does_not_keep_the_others_from_their_turn(configure, redi
     configure(KEEP_DAYS={"days": 10})
     fill("a")
     fill("b")
-    redis.set(site_keys("a").pending_days, "not a set")
+    redis.set(site_keys("a").unsettled_days, "not a hash")
     periodic.run_if_due()
     assert (report(site="b").pageviews, "passed over the site a" in caplog.text) == (3, True)
 
@@ -126,6 +126,7 @@ def test_a_writer_applies_retention_by_itself_even_when_redis_is_full(configure,
         configure(REDIS_URL=server.url)
         fill()
         server.client.config_set("maxmemory", 1)
+        monkeypatch.delattr("django.core.mail.outbox")  # Under a host's tests, it keeps no house.
         monkeypatch.setattr(writer_module, "_HOUSEKEEPING_SECONDS", 0)
         monkeypatch.setattr(periodic.memory_use, "measure_once_a_day", lambda: None)  # It needs the database.
         configure(KEEP_DAYS={"days": 10})

@@ -99,7 +99,7 @@ def test_a_hosting_network_is_suspected_if_there_is_a_database(configure, tmp_pa
     assert suspected() == {"Came from a hosting network": 1}
 
 
-def test_one_switch_shows_them_everywhere_also_once_archived(owner, owner_client, time_machine):
+def test_one_switch_shows_them_everywhere_also_once_sealed(owner, owner_client, time_machine):
     time_machine.move_to("2025-03-01 12:00Z")
     read(1)
     read(2, ["/robots.txt", "/any/0", "/page/"])

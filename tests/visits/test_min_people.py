@@ -3,14 +3,14 @@
 import pytest
 
 from tests.support.people import day, do, noon
-from visits.events import EventLog
-from visits.events.summary import summarize
-from visits.tracking import flush, track
+from tests.support.traffic import event_summary
+from visits.tracking import track
+
+pytestmark = pytest.mark.django_db
 
 
 def shown():
-    flush()
-    [only] = summarize(EventLog(), "buy", day(1), day(9), rare_values=False).properties
+    [only] = event_summary("buy", day(1), day(9), may_see="totals").properties
     return [one.value for one in only.top], only.sum
 
 
@@ -42,13 +42,12 @@ def test_a_sum_needs_three_people(values, expected):
         ([("a", 1, 0), ("b", 1, 5), ("c", 1, 10)], True),
     ],
 )
-def test_an_anonymous_visitor_who_returns_is_not_a_crowd(visits, is_listed):
+def test_an_anonymous_visitor_who_returns_is_not_three_people(visits, is_listed):
     for visitor, number, minutes in visits:
         track("buy", visitor=visitor, when=noon(number, minutes), email="ana@example.com")
     assert shown()[0] == ["ana@example.com"] * is_listed
 
 
-@pytest.mark.django_db
 def test_the_page_shows_one_persons_number_only_to_those_who_may_see_users(staff_client, owner_client):
     do("buy", 1, 1, customer=77701)
     address = "/analytics/events/?name=buy&period=all"
