@@ -15,6 +15,7 @@ from visits.dimensions import FIXED_AT_ENTRY, GATHERED
 from visits.history import folder, measuring, pieces
 from visits.history.catalogue import Change, with_replaced
 from visits.history.duckdb_engine import Session, session
+from visits.history.edits import Edits, edited
 from visits.history.parts import Part, tables_of, write_part
 from visits.history.schema import TABLES, no_rows
 from visits.history.script_reports import join_script_reports
@@ -157,7 +158,7 @@ def lines_in(entries: Iterable[Entry], first: date = date.min, last: date = date
     return (line for entry in entries for line in entry.lines if first <= day_of(line) <= last)
 
 
-def assemble(site: str, lines: Lines, parts: list[Part]) -> Change:
+def assemble(site: str, lines: Lines, parts: list[Part], edits: Edits) -> Change:
     """Write the new part to this machine's folder. `parts` must include those that have the lines' days."""
     parts = [part for part in parts if any(part.overlaps(day, day) for day in lines.days)]
     pieces.bring_here(parts, ["visits", "hits", "events"])
@@ -171,7 +172,7 @@ def assemble(site: str, lines: Lines, parts: list[Part]) -> Change:
         if has_runs:
             work.store("arrivals", sql(_ARRIVALS, gathered=_unnested("gathered", gathered)))
             old = _reopen(work, sealed, at_entry, gathered)
-            new = _make_visits(work, at_entry, gathered)
+            new = edited(_make_visits(work, at_entry, gathered), edits)
         new["requests"] = measuring.stored(work, "new_requests", TABLES["requests"], Sql(_REQUESTS))
         days = add_summaries(dict.fromkeys(lines.days, DaySummary()), summarize(work, new))
         links = [link for (link,) in work.rows(Sql("SELECT link FROM old_visits"))] if old else []

@@ -31,9 +31,7 @@ class Change:
 
     added: list[Part] = field(default_factory=list)
     retired: list[Part] = field(default_factory=list)
-    replaced: list[Part] = field(
-        default_factory=list
-    )  # Each as it is once more of its visits are taken over.
+    replaced: list[Part] = field(default_factory=list)  # Each once more of its visits are taken over.
     days: Summaries = field(default_factory=dict)  # What is added to each.
     sealed: list[int] = field(default_factory=list)  # Rows of the inbox.
 
@@ -68,13 +66,16 @@ def read_days(site: str, first: date, last: date) -> Summaries:
 
 
 @contextmanager
-def changing(head: HistoryHead, *, only_inbox: bool = False) -> Iterator[None]:
-    """Take the site's turn, in a transaction. Raise Superseded if its parts have changed since `head`."""
+def changing(head: HistoryHead, *, keeps_parts: bool = False) -> Iterator[None]:
+    """Take the site's turn, in a transaction. Raise Superseded if its parts have changed since `head`.
+
+    Work that `keeps_parts` neither depends on the parts in use nor changes them.
+    """
     if head.pk is None:
         with suppress(db.IntegrityError), transaction.atomic(database()):
             HistoryHead(site=head.site, identity=_token()).save(using=database())
     own, versions = rows_of(HistoryHead, head.site), {"version": _token()}
-    if not only_inbox:
+    if not keeps_parts:
         own, versions = own.filter(parts_version=head.parts_version), {**versions, "parts_version": _token()}
     with transaction.atomic(database()):
         # It begins with a write, so that SQLite waits for its lock instead of failing later.

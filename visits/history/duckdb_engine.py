@@ -7,6 +7,7 @@ from a process with an open connection crashes or hangs, so the connection is cl
 import atexit
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 _FORK_PATIENCE_SECONDS = 1
 _THREADS = 2  # More would take the host's cores, and each needs memory.
 _FEWEST_MEGABYTES = 200  # With less, a large day cannot be sealed.
+_OUR_FILE = re.compile(r"[0-9a-f]{16}(-\w+\.parquet|\.scratch)")
+_IS_GONE = re.compile("No files found|No such file")
 
 
 class StatementFailed(Exception):
@@ -67,7 +70,7 @@ class Session:
         if not isinstance(result := self._execute(statement.text, statement.values, shape), tuple):
             return result
         kind, message = result
-        if kind == "stopped" and self.seconds:
+        if kind == "late":
             raise InvalidInput(
                 f"The question took over {self.seconds:g} seconds, and was stopped. Ask for fewer days."
             )
@@ -75,7 +78,7 @@ class Session:
             raise TallyboardError(
                 "This needs more memory than it may use. Ask for fewer days, or raise CACHE_MEGABYTES."
             ) from StatementFailed(message)
-        if kind == "stopped" or (isinstance(shape, str) and "No files found" in message):
+        if kind == "stopped" or (_IS_GONE.search(message) and _OUR_FILE.search(message)):
             raise Superseded
         raise disk_error(message) if kind == "file" and isinstance(shape, str) else StatementFailed(message)
 
@@ -130,11 +133,9 @@ class _Engine:
                 cleanup.callback(timer.cancel)
 
             def execute(*statement: Any) -> Any:
-                return (
-                    ("stopped", "")
-                    if is_late.is_set()
-                    else _aside(duckdb_process.execute, cursor, *statement)
-                )
+                result = () if is_late.is_set() else _aside(duckdb_process.execute, cursor, *statement)
+                # A fork stops a statement too, which is then begun again.
+                return ("late", "") if is_late.is_set() and isinstance(result, tuple) else result
 
             yield Session(execute, seconds)
 
@@ -194,9 +195,9 @@ class _Child:
         command = [str(python), "-m", "visits.history.duckdb_process", *_settings("-child")]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         pipe = subprocess.PIPE
-        return self._cleanup.enter_context(
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
-        )
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
+        self._cleanup.callback(process.communicate)  # Unlike closing its input, this works if it has died.
+        return process
 
     @contextmanager
     def session(self, seconds: float | None) -> Iterator[Session]:

@@ -39,9 +39,7 @@ def connect(spill_folder: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
 def execute(cursor: duckdb.DuckDBPyConnection, text: str, values: tuple[str, ...], shape: Shape) -> Any:
     """Return the result as a list, or the kind of failure and its message as a tuple."""
     try:
-        if isinstance(shape, int) and [one.type.name for one in cursor.extract_statements(text)] != [
-            "SELECT"
-        ]:
+        if isinstance(shape, int) and not _is_one_query(cursor, text):
             return "statement", "Give one query that reads, such as SELECT or DESCRIBE."
         cursor.execute(text, values)
         if shape == "arrays":
@@ -51,6 +49,13 @@ def execute(cursor: duckdb.DuckDBPyConnection, text: str, values: tuple[str, ...
         return [[column[0] for column in cursor.description], cursor.fetchmany(shape)]
     except duckdb.Error as error:
         return _FAILURES.get(type(error), "statement"), str(error)
+
+
+def _is_one_query(cursor: duckdb.DuckDBPyConnection, text: str) -> bool:
+    if [one.type.name for one in cursor.extract_statements(text)] != ["SELECT"]:
+        return False
+    [(tree,)] = cursor.execute("SELECT json_serialize_sql(?)", [text]).fetchall()
+    return '"type":"COPY_QUERY_NODE"' not in tree  # A WITH may hold a COPY, which writes a file.
 
 
 def _serve() -> None:

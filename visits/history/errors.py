@@ -1,12 +1,15 @@
 """The ways in which history cannot be read or changed."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date
 
 from django import db
+from django.db import transaction
 
+from tallyboard.databases import database_of
 from tallyboard.errors import TallyboardError
+from visits.models import HistoryHead
 
 
 class Superseded(TallyboardError):
@@ -39,6 +42,14 @@ class NotInDatabase(UnreadableDay):
         )
 
 
+class ChangedBySql(TallyboardError):
+    def __init__(self, site: str) -> None:
+        super().__init__(
+            f"The SQL database gave back other bytes than it was given, so the history of the site {site!r} "
+            "stays where it was. Nothing is lost. Check the database."
+        )
+
+
 class SqlUnusable(TallyboardError, db.DatabaseError):
     """Pages and the API explain it, as they do an outage of Redis."""
 
@@ -47,7 +58,8 @@ class SqlUnusable(TallyboardError, db.DatabaseError):
 def explaining_sql() -> Iterator[None]:
     """Name only the kind of a failure of SQL, since share links show the message too."""
     try:
-        yield
+        with sparing_transaction():
+            yield
     except SqlUnusable:
         raise
     except db.Error as error:
@@ -55,3 +67,18 @@ def explaining_sql() -> Iterator[None]:
             f"The SQL database cannot be used ({type(error).__name__}), and it holds the site's history. "
             "Check that it runs and that `migrate` has been run, then try again."
         ) from error
+
+
+@contextmanager
+def sparing_transaction() -> Iterator[None]:
+    """Keep a host's transaction usable after a statement has failed, which PostgreSQL would not."""
+    connection = db.connections[database_of(HistoryHead)]
+    with ExitStack() as savepoint:
+        if connection.in_atomic_block and connection.vendor == "postgresql":
+            savepoint.enter_context(transaction.atomic(connection.alias))
+        try:
+            yield
+        except TallyboardError as error:
+            if not isinstance(error, db.Error):
+                savepoint.close()  # What an upgrade has done so far stays done.
+            raise

@@ -10,15 +10,20 @@ from pathlib import Path
 
 from tallyboard.conf import get_config
 from tallyboard.errors import TallyboardError
+from visits.history.errors import Superseded
 from visits.history.sql import Sql, literal
 
 _IN_USE_SECONDS = 120  # After a file was last touched.
-_ABANDONED_SECONDS = 24 * 3600
+_ABANDONED_SECONDS = 3600
 
 
 def site_folder(site: str) -> Path:
     """Return where a site's files are. A name begins with that of the part that the file came from."""
     return _root() / f"site-{site}"
+
+
+def sites_here() -> list[str]:
+    return [path.name.removeprefix("site-") for path in _root().glob("site-*")]
 
 
 def spill_folder(suffix: str = "") -> Path:
@@ -33,12 +38,12 @@ def pattern_of(path: Path) -> Sql:
     return literal(glob.escape(str(path)))
 
 
-def touch(path: Path) -> bool:
-    """Mark the file as in use, and return whether it is there."""
+def touch(path: Path) -> int:
+    """Mark the file as in use, and return its size, or 0 if it is not there."""
     with explaining_disk(), suppress(FileNotFoundError):
         os.utime(path)
-        return True
-    return False
+        return path.stat().st_size
+    return 0
 
 
 @contextmanager
@@ -49,6 +54,10 @@ def scratch_file(site: str) -> Iterator[Path]:
         _make(path.parent)
         try:
             yield path
+        except FileNotFoundError:
+            if path.exists():
+                raise
+            raise Superseded from None  # An edit has swept it away.
         finally:
             path.unlink(missing_ok=True)
 
@@ -62,7 +71,7 @@ def write_whole(site: str, path: Path, data: bytes) -> None:
 def drop_all_but(site: str, parts: Container[str], *, at_once: bool = False) -> None:
     """Delete what did not come from these parts. Unless `at_once`, whoever reads it may finish first."""
     for path, unused_for, _ in _files(site_folder(site).name):
-        patience = _ABANDONED_SECONDS if path.suffix == ".scratch" else 0 if at_once else _IN_USE_SECONDS
+        patience = 0 if at_once else _ABANDONED_SECONDS if path.suffix == ".scratch" else _IN_USE_SECONDS
         if path.stem.partition("-")[0] not in parts and unused_for >= patience:
             with suppress(OSError):
                 path.unlink()

@@ -12,15 +12,13 @@ from pyroaring import BitMap
 from tallyboard.conf import get_config
 from tallyboard.databases import after_commit
 from tallyboard.errors import TallyboardError
-from tallyboard.redis.connection import get_redis
-from tallyboard.redis.keys import RESTORING
 from visits.counters import journal
 from visits.counters.journal import Entry
 from visits.counters.payload import REMEMBER_BATCHES_SECONDS
 from visits.counters.sites import Site
 from visits.history import catalogue
 from visits.history.catalogue import VALUES_A_QUERY, database, delete, rows_of
-from visits.history.errors import Damaged, Superseded
+from visits.history.errors import ChangedBySql, Damaged, Superseded
 from visits.models import HistoryHead, InboxRow, SavedBatches
 
 DATABASE = "database"  # A field of the site's `meta`: the identity of the head that it is saved under.
@@ -39,7 +37,9 @@ class Waiting(NamedTuple):
 
 
 def is_saved_elsewhere(site: Site, head: HistoryHead) -> bool:
-    return site.noted(DATABASE) not in ("", head.identity)
+    noted = site.noted(DATABASE)
+    # The site's first saving may have come since the head was read.
+    return noted not in ("", head.identity) and noted != catalogue.read_head(site.name).identity
 
 
 def why_not_saved_here(site: Site, head: HistoryHead) -> str:
@@ -71,10 +71,10 @@ def note_database(site: Site) -> None:
 def save_journal(site: Site) -> None:
     """It may be killed, repeated or raced at any point, since SQL remembers which batches it has."""
     head = catalogue.read_head(site.name)
-    if get_redis().exists(RESTORING) or why_not_saved_here(site, head):
+    if why_not_saved_here(site, head):
         return
     for entries in journal.pages(site):
-        with catalogue.changing(head, only_inbox=True):
+        with catalogue.changing(head, keeps_parts=True):
             saved = _saved_numbers(site.name, entries)
             new = [one for one in entries if one.number not in saved[one.writer]]
             append(site.name, new)
@@ -92,6 +92,9 @@ def append(site: str, entries: Sequence[Entry]) -> None:
         packed = zstandard.ZstdCompressor(write_checksum=True).compress(data)
         row = InboxRow(site=site, first_day=min(days), last_day=max(days), size=len(data), data=packed)
         row.save(using=database())
+        # It is read back before it becomes the only copy.
+        if bytes(rows_of(InboxRow, site).values_list("data", flat=True).get(pk=row.pk)) != packed:
+            raise ChangedBySql(site)
 
 
 def unsaved(site: str, entries: Sequence[Entry]) -> list[Entry]:

@@ -62,6 +62,10 @@ class Part:
     def path(self, table: str) -> Path:
         return folder.site_folder(self.site) / f"{self.name}-{table}.parquet"
 
+    def is_here(self, table: str) -> bool:
+        """Return whether this machine has the whole file. A power cut may have left only some of it."""
+        return folder.touch(self.path(table)) == self.files[table]["size"]
+
     def overlaps(self, first: date, last: date) -> bool:
         return self.first_day <= last and first <= self.last_day
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from visits.history import folder
+from visits.history import catalogue, folder
 from visits.history.catalogue import database, delete, rows_of
-from visits.history.errors import Damaged, Superseded, explaining_sql
+from visits.history.errors import ChangedBySql, Damaged, Superseded, explaining_sql
 from visits.history.parts import Part, digest_of
 from visits.models import HistoryPart, HistoryPiece
 
@@ -30,13 +30,16 @@ def upload(part: Part) -> None:
                     site=part.site, part=part.name, table=table, position=position, data=data
                 )
                 piece.save(using=database())
-        _download(part, table)  # It is read back before it becomes the only copy.
+        try:
+            _download(part, table)  # It is read back before it becomes the only copy.
+        except Damaged:
+            raise ChangedBySql(part.site) from None
 
 
 def bring_here(parts: Iterable[Part], tables: Iterable[str]) -> None:
     """See that this machine has these files."""
     wanted = [(part, table) for table in tables for part in parts if table in part.files]
-    if missing := [(part, table) for part, table in wanted if not folder.touch(part.path(table))]:
+    if missing := [(part, table) for part, table in wanted if not part.is_here(table)]:
         folder.keep_within_bound()
     for part, table in missing:
         _download(part, table)
@@ -46,7 +49,11 @@ def sweep(site: str, *, at_once: bool = False) -> None:
     """Delete the unused parts, from SQL and from this machine. Unless `at_once`, their readers may finish."""
     parts = rows_of(HistoryPart, site)
     until = datetime.now(UTC) - _KEPT_FOR_READERS
-    delete(parts.exclude(unused_since=None) if at_once else parts.filter(unused_since__lt=until))
+    unused = parts.exclude(unused_since=None) if at_once else parts.filter(unused_since__lt=until)
+    if unused.exists():
+        # Django may select the rows and then delete them, and no part must come into use in between.
+        with catalogue.changing(catalogue.read_head(site), keeps_parts=True):
+            delete(unused)
     delete(rows_of(HistoryPiece, site).exclude(part__in=parts.values("name")))
     drop_old_copies(site, at_once=at_once)
 

@@ -48,18 +48,24 @@ def erase_users(site: Site, tombstones: dict[str, int]) -> bool:
 
 
 def delete_days(site: Site, first: date, last: date) -> None:
-    """Delete their rows and totals. A part that has no other days need not be readable."""
+    """Delete their rows and totals. A part or a row of the inbox with no other days need not be readable."""
     in_range = Edit(sql("day BETWEEN {first} AND {last}", first=first, last=last))
 
-    def drop_whole_parts() -> None:
-        head, parts = catalogue.read_head(site.name), catalogue.read_parts(site.name, first, last)
-        if within := [part for part in parts if first <= part.first_day and part.last_day <= last]:
-            store(head, Change(retired=within))
+    def is_within(stored: Part | inbox.Waiting) -> bool:
+        return first <= stored.first_day and stored.last_day <= last
+
+    def drop_unread() -> None:
+        head = catalogue.read_head(site.name)
+        parts = list(filter(is_within, catalogue.read_parts(site.name, first, last)))
+        rows = [row.pk for row in inbox.waiting(site.name, first, last) if is_within(row)]
+        if parts or rows:
+            store(head, Change(retired=parts, sealed=rows))
 
     def drop_totals() -> None:
         delete(rows_of(HistoryDay, site.name).filter(day__range=(first, last)))
 
-    retrying(drop_whole_parts)
+    retrying(drop_unread)
+    seal_everything(site)
     rewrite(site.name, dict.fromkeys(TABLES, in_range), first, last, finish=drop_totals)
 
 
@@ -100,12 +106,12 @@ def rewrite(
                     done.update(new.name for new in change.added)
                     break
                 done.add(part.name)
+        pieces.sweep(site, at_once=True)
         if finish and not failures:
             with catalogue.changing(head):
                 finish()
 
     retrying(rewrite_the_rest)
-    pieces.sweep(site, at_once=True)
     if failures:
         raise failures[0]
     return changes

@@ -16,6 +16,7 @@ from visits.history import catalogue, inbox, pieces
 from visits.history.assembling import assemble, lines_in, lines_of
 from visits.history.catalogue import Change
 from visits.history.duckdb_engine import session
+from visits.history.edits import erasing
 from visits.history.errors import UnreadableDay
 from visits.history.parts import Part, tables_of, write_part
 from visits.history.schema import TABLES
@@ -78,7 +79,7 @@ def _seal_oldest(site: Site, last_row: int) -> bool:
         head = catalogue.read_head(site.name)
         if not set(rows) <= set(inbox.waiting(site.name, *span)):
             return True  # Someone else has sealed them.
-        change = assemble(site.name, lines, catalogue.read_parts(site.name, *span))
+        change = assemble(site.name, lines, catalogue.read_parts(site.name, *span), erasing(head.tombstones))
     change.sealed = [row.pk for row in rows]
     store(head, change)
     return True
@@ -88,12 +89,16 @@ def _join_some(site: str) -> bool:
     head = catalogue.read_head(site)
     if not (parts := _to_join(catalogue.read_parts(site, EARLIEST_DAY, LATEST_DAY))):
         return False
-    counts = sum(part.rows for part in parts) >= _FEWEST_ROWS_THAT_COUNT
     pieces.bring_here(parts, TABLES)
     with session() as work:
-        whole = write_part(work, site, tables_of(parts), parts[0].joins + counts)
+        whole = write_part(work, site, tables_of(parts), _joins_after(parts))
     store(head, Change(added=[whole] if whole else [], retired=parts))
     return True
+
+
+def _joins_after(parts: list[Part]) -> int:
+    is_tiny = sum(part.rows for part in parts) < _FEWEST_ROWS_THAT_COUNT
+    return parts[0].joins if is_tiny else parts[0].joins + 1
 
 
 def _to_join(parts: list[Part]) -> list[Part]:

@@ -13,7 +13,7 @@ from datetime import date
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from more_itertools import map_reduce, partition
 
@@ -55,6 +55,27 @@ def query_seconds() -> int:
     return QUERY_SECONDS_IN_A_REQUEST if is_in_request() else QUERY_SECONDS
 
 
+class Stored(NamedTuple):
+    """Where the hits of some days are at one moment. Each is in just one of these places."""
+
+    head: HistoryHead
+    entries: list[Entry]
+    rows: list[inbox.Waiting]
+    parts: list[Part]
+    days: Summaries  # Of the parts.
+
+
+def read_stored(site: Site, first: date, last: date) -> Stored:
+    name, span = site.name, (first, last)
+    entries = [one for page in journal.pages(site) for one in page if any(lines_in([one], *span))]
+    head = catalogue.read_head(name)
+    entries, rows = inbox.unsaved(name, entries), inbox.waiting(name, *span)
+    stored = Stored(head, entries, rows, catalogue.read_parts(name, *span), catalogue.read_days(name, *span))
+    if catalogue.read_head(name).version != head.version:
+        raise Superseded
+    return stored
+
+
 class History:
     # Upgrading is built on this package, so apps.py supplies it. It does nothing once it has run.
     upgrade: ClassVar[Callable[[Site, date, date], object]]
@@ -79,7 +100,7 @@ class History:
                 return work(self._parts)
             except Superseded:
                 with explaining_sql():
-                    self._read()
+                    retrying(self._read)
                 raise
 
         return retrying(attempt)
@@ -121,37 +142,33 @@ class History:
     def _read(self) -> Summaries:
         site, name, span = self.site, self.site.name, (self.first, self.last)
         recorded = site.recorded_days(*span)
-        entries = [one for page in journal.pages(site) for one in page if any(lines_in([one], *span))]
-        head = catalogue.read_head(name)
-        entries, rows = inbox.unsaved(name, entries), inbox.waiting(name, *span)
-        self._parts, days = catalogue.read_parts(name, *span), catalogue.read_days(name, *span)
-        self._tombstones: dict[str, int] = head.tombstones
-        if catalogue.read_head(name).version != head.version:
-            raise Superseded
+        head, entries, rows, parts, days = stored = read_stored(site, *span)
         if recorded and inbox.is_saved_elsewhere(site, head):
             raise NotInDatabase(name, recorded)
         if entries or rows:
-            change = self._unsealed(head, rows, entries)
+            change = self._unsealed(stored)
             newer = {part.name: part for part in change.replaced}
-            self._parts = [*(newer.get(part.name, part) for part in self._parts), *change.added]
+            parts = [*(newer.get(part.name, part) for part in parts), *change.added]
             days = add_summaries(days, change.days)
         # A day that is being deleted leaves Redis first.
         if (missing := set(recorded) - days.keys()) and missing <= set(site.recorded_days(*span)):
             raise NotInDatabase(name, missing)
+        self._parts, self._tombstones = parts, head.tombstones
         return dict(sorted(days.items()))
 
-    def _unsealed(self, head: HistoryHead, rows: list[inbox.Waiting], entries: list[Entry]) -> Change:
+    def _unsealed(self, stored: Stored) -> Change:
         """Assemble the hits that are not sealed, unless this machine has already done so with just these."""
         name, span = self.site.name, (self.first, self.last)
+        head, entries, rows, parts, _ = stored
         days = [*(day for row in rows for day in (row.first_day, row.last_day))]
         days += map(journal.day_of, lines_in(entries, *span))
         covered = max(self.first, min(days)), min(self.last, max(days))
         path = _cache_path(name, "unsealed", (head.parts_version, rows, entries, covered, LABELS))
         change = _recall(path)
-        if change and all(folder.touch(part.path(table)) for part in change.added for table in part.files):
+        if change and all(part.is_here(table) for part in change.added for table in part.files):
             return change
         with lines_of(name, lines_in(chain(inbox.entries_in(name, rows), entries), *span)) as lines:
-            change = assemble(name, lines, self._parts) if lines.days else Change()
+            change = assemble(name, lines, parts, erasing(head.tombstones)) if lines.days else Change()
         folder.write_whole(name, path, pickle.dumps(change))
         pieces.drop_old_copies(name)
         return change

@@ -14,9 +14,11 @@ from visits.dimensions import GATHERED, OTHER
 from visits.history import bots
 from visits.history.duckdb_engine import Session
 from visits.history.schema import HIT_TIME, hour_of
-from visits.history.sql import Sql, joined, name, sql
+from visits.history.sql import Sql, is_among, joined, name, sql
 from visits.history.tables import Tables, with_tables
-from visits.hits import HitFlag
+from visits.hits import DROPPED, LEFT_OUT, UNREADABLE, HitFlag
+
+LOSSES = (DROPPED, UNREADABLE)  # A summary counts these, so that the metrics need no query.
 
 
 class Totals(NamedTuple):
@@ -185,6 +187,11 @@ def summarize(session: Session, tables: Tables) -> Summaries:
         query = Sql(f"SELECT day, {column}, count(*) FROM {table} GROUP BY ALL")
         for day, what, rows in session.rows(with_tables(tables, query)) if table in tables else ():
             counts[day][f"{prefix} {what}"] = rows
+    if "requests" in tables:
+        template = "SELECT day, name, sum(count) FROM requests WHERE kind = {kind} AND {is_loss} GROUP BY ALL"
+        query = sql(template, kind=LEFT_OUT, is_loss=is_among("name", LOSSES))
+        for day, reason, hits in session.rows(with_tables(tables, query)):
+            counts[day][f"lost {reason}"] = hits
     return {day: DaySummary(dict(hours[day]), +some) for day, some in counts.items()}
 
 

@@ -3,6 +3,7 @@
 It copies Redis before history, as a report reads them, so a hit that moves meanwhile is not lost.
 """
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -64,11 +65,12 @@ def history_rows(warn: Callable[[str], None]) -> Iterator[Model]:
     in_sql = HistoryHead.objects.using(catalogue.database()).values_list("site", flat=True)
     for name in sorted({*site_names(), *in_sql}):
         parts, others = retrying(partial(_catalogue_of, name))
-        yield from chain(others, parts, *map(_pieces_of, parts))
+        # The newest come first, since they are the next to be joined and swept away.
+        yield from chain(others, parts, *map(_pieces_of, reversed(parts)))
         archived = rows_of(ArchivedPart, name)  # Of days that could not be upgraded.
         for day in archived.order_by("day").values_list("day", flat=True).distinct():
             yield from archived.filter(day=day)
-        if days := retrying(partial(days_lacking_in_sql, Site.open(name))):
+        if days := days_lacking_in_sql(Site.open(name)):
             warn(
                 f"{len(days):,} of the days of the site {name} were saved to another database, so this "
                 "backup lacks them. Back that site up from the project that counts it."
@@ -103,12 +105,13 @@ def _catalogue_of(site: str) -> tuple[list[HistoryPart], list[Model]]:
 
 
 def _pieces_of(part: HistoryPart) -> Iterator[HistoryPiece]:
-    pieces, size = rows_of(HistoryPiece, part.site).filter(part=part.name).order_by("pk"), 0
+    pieces = rows_of(HistoryPiece, part.site).filter(part=part.name).order_by("position", "pk")
+    digests = {table: hashlib.sha256() for table in part.files}
     for some in chunked(list(pieces.values_list("pk", flat=True)), _PIECES_A_READ):
         for piece in pieces.filter(pk__in=some):
-            size += len(piece.data)
+            digests[piece.table].update(piece.data)
             yield piece
-    if size != sum(file["size"] for file in part.files.values()):
+    if any(digests[table].hexdigest() != file["digest"] for table, file in part.files.items()):
         if rows_of(HistoryPart, part.site).filter(name=part.name).exists():
             raise Damaged(part.site, part.first_day, part.last_day)
         raise TallyboardError(

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from tallyboard.conf import get_config
 from tallyboard.databases import atomic
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 from tallyboard.redis.connection import get_redis, scan
@@ -11,14 +12,13 @@ from visits.counters.keys import SITES
 from visits.counters.sites import Site
 from visits.counters.users import numbering_keys
 from visits.history import catalogue, folder, inbox, rewriting
-from visits.history.sealing import seal_everything
 from visits.housekeeping.history_health import days_lacking_in_sql
 from visits.upgrades.old_keys import delete_archive
 
 
 def delete_days(site: Site, first: date, last: date, *, remember_users: bool = False) -> int:
     """Return how many there were. With `remember_users`, their users will not seem new if they return."""
-    if not site.is_looked_after_here():
+    if not (get_config().archive and site.is_looked_after_here()):
         inbox.require_saved_here(site)
     days, names = site.recorded_days(first, last), event_names(site)
     delete_archive(site, first, last)
@@ -29,8 +29,9 @@ def delete_days(site: Site, first: date, last: date, *, remember_users: bool = F
         site.note(inbox.DATABASE, "")  # Nothing is left of what the other database had.
     # Also without days: an earlier try may have been cut short just here, or Redis may have been emptied.
     if days or inbox.waiting(site.name, first, last) or catalogue.read_days(site.name, first, last):
-        seal_everything(site)
         rewriting.delete_days(site, first, last)
+        for day in days_lacking_in_sql(site, first, last):  # A hit came meanwhile, and went with the rest.
+            day_keys.delete_day(site.keys, day, names, remember_users)
     return len(days)
 
 
@@ -39,7 +40,7 @@ def delete_everything(site: Site) -> None:
     delete_archive(site, EARLIEST_DAY, LATEST_DAY)
     # These go together and last, so that live traffic meanwhile cannot give two users one number.
     keys = site.keys
-    last = [*numbering_keys(site), keys.event_names, keys.days, keys.unsettled_days, keys.journal]
+    last = [*numbering_keys(site), keys.event_names, keys.days, keys.unsettled_days]
     for _ in range(2):  # The second round takes what live traffic wrote during the first.
         for found in scan(keys("*")):
             if others := set(found).difference(last):
@@ -47,6 +48,6 @@ def delete_everything(site: Site) -> None:
     with atomic(*catalogue.MODELS):
         for model in catalogue.MODELS:
             catalogue.delete(catalogue.rows_of(model, site.name))
-    get_redis().unlink(*last)
+    get_redis().unlink(*last, keys.journal)
     get_redis().srem(SITES, site.name)
     folder.drop_all_but(site.name, (), at_once=True)

@@ -1,7 +1,10 @@
 """Takes one user out of all that a site stores."""
 
+from functools import partial
+
 from more_itertools import consume
 
+from tallyboard.databases import after_commit
 from visits.counters import erasures
 from visits.counters.sites import Site
 from visits.counters.users import number_of
@@ -20,11 +23,12 @@ def erase_user(site: Site, user_id: object) -> bool:
     and stay. If it is cut short, housekeeping finishes it.
     """
     user = user_text(user_id)
-    was_known = number_of(site, user) is not None
-    if not (was_known or erasures.noted_erasures(site) or catalogue.read_head(site.name).pk):
+    was_known, digest = number_of(site, user) is not None, digest_of_user(user)
+    noted = {note.digest for note in erasures.noted_erasures(site)}
+    if was_known or (site.is_looked_after_here() and (noted or catalogue.read_head(site.name).pk)):
+        erasures.detach_user(site, user, digest)
+    elif digest not in noted:
         return False
-    if was_known or site.is_looked_after_here():
-        erasures.detach_user(site, user, digest_of_user(user))
     return finish_erasures(site) or was_known
 
 
@@ -40,5 +44,6 @@ def finish_erasures(site: Site) -> bool:
     if tombstones:
         consume(settle_visitors(site))  # Or those days would count the user under their new mark too.
     was_named = bool(tombstones) and erase_users(site, tombstones)
-    erasures.forget_notes(site, notes)
+    # If a host's transaction rolls back, housekeeping does it again.
+    after_commit(partial(erasures.forget_notes, site, notes), catalogue.database())
     return was_named

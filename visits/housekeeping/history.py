@@ -41,12 +41,12 @@ def _steps(site: Site, seals_all: bool) -> Iterator[tuple[str, int]]:
         return
     require_own_archive(site)
     inbox.save_journal(site)
+    pieces.sweep(site.name)  # Before sealing, which leaves an unused part each time that it fails.
     is_due = seals_all or sealing.is_due(site)
     if is_due:
         yield from (("parts sealed", 1) for _ in sealing.seal_inbox(site))
     if is_due or any(day < site.calendar.today() for day in unions.unsettled_days(site)):
         yield from (("", 0) for _ in settle_visitors(site))
-    pieces.sweep(site.name)
     inbox.forget_old_writers(site.name)
     yield from (("parts joined", 1) for _ in sealing.join_parts(site))
     yield from (("days upgraded", count) for count in upgrade_days(site))

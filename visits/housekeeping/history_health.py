@@ -1,17 +1,18 @@
 """What the Health page and the metrics say of where a site's history is."""
 
 from datetime import date
-from functools import partial
 from typing import NamedTuple
 
 from django import db
 
 from tallyboard.app_data import Finding
+from tallyboard.errors import TallyboardError
 from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 from visits.counters import journal
 from visits.counters.sites import Site
 from visits.history import catalogue, inbox
 from visits.history.assembling import lines_in
+from visits.history.errors import sparing_transaction
 from visits.history.snapshot import retrying
 from visits.housekeeping.history import LAST_FAILURE
 from visits.models import HistoryDay
@@ -39,20 +40,26 @@ def closed_days(site: Site) -> ClosedDays:
     )
 
 
-def days_lacking_in_sql(site: Site) -> list[date]:
+def days_lacking_in_sql(site: Site, first: date = EARLIEST_DAY, last: date = LATEST_DAY) -> list[date]:
     """Return the recorded days of which neither Redis nor this database has the hits."""
-    lacking = set(site.recorded_days()) - days_in_redis(site)
-    for entry in inbox.entries_in(site.name, inbox.waiting(site.name, EARLIEST_DAY, LATEST_DAY)):
-        lacking.difference_update(map(journal.day_of, entry.lines))
-    return sorted(lacking - _days_in_sql(site))
+    lacking = set(site.recorded_days(first, last)) - days_in_redis(site)
+
+    def in_inbox() -> set[date]:
+        entries = inbox.entries_in(site.name, inbox.waiting(site.name, first, last))
+        return set(map(journal.day_of, lines_in(entries)))
+
+    return sorted(lacking - retrying(in_inbox) - _days_in_sql(site))
 
 
 def history_finding(section: str, site: Site) -> Finding:
     in_sql, waiting = closed_days(site)
     try:
-        warning = _warning(site) if site.is_looked_after_here() else ""
+        with sparing_transaction():
+            warning = _warning(site) if site.is_looked_after_here() else ""
     except db.Error as error:
         warning = f"Hits stay in Redis, because SQL cannot be used. Has `migrate` been run? It said: {error}"
+    except TallyboardError as error:
+        warning = str(error)
     return Finding(
         section, "Closed days in SQL", f"{len(in_sql):,} of {len(in_sql) + len(waiting):,}", warning
     )
@@ -61,7 +68,7 @@ def history_finding(section: str, site: Site) -> Finding:
 def _warning(site: Site) -> str:
     if reason := inbox.why_not_saved_here(site, catalogue.read_head(site.name)):
         return reason
-    if days := retrying(partial(days_lacking_in_sql, site)):
+    if days := days_lacking_in_sql(site):
         return (
             f"This database lacks {len(days):,} of the saved days, from {days[0]} to {days[-1]}. Restore a "
             "backup, or delete those days."

@@ -1,21 +1,29 @@
 """The numbers of recording, for Prometheus. Processes report to Redis, so any host gives those of all."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
+from functools import partial
+from itertools import chain
 
+import orjson
 from django.db.models import Count
 from more_itertools import map_reduce
 
 from tallyboard.app_data import Sample
 from tallyboard.errors import REDIS_ERRORS
 from visits.counters.sites import Site, site_names
-from visits.history.snapshot import History
-from visits.hits import DROPPED, LEFT_OUT, UNREADABLE
+from visits.history import inbox
+from visits.history.assembling import lines_in
+from visits.history.errors import explaining_sql
+from visits.history.snapshot import read_stored, retrying
+from visits.history.summaries import LOSSES, DaySummary
+from visits.hits import LEFT_OUT
 from visits.housekeeping.history_health import closed_days, days_in_redis
 from visits.ingest.status import Status, published
 from visits.ingest.writer import writer
 from visits.models import Notification
-from visits.queries.requests import tallies
 
 
 def recording_metrics() -> Iterator[Sample]:
@@ -57,14 +65,27 @@ def _of_site(site: Site) -> Iterator[Sample]:
     if written := site.last_changes().write:
         yield Sample("last_write_timestamp_seconds", "When Redis last took a batch.", written, labels)
     yield Sample("unfolded_days", "Days with hits that are not yet in SQL.", len(days_in_redis(site)), labels)
-    left_out = tallies(History(site, today, today), LEFT_OUT)
-    for name, reason in (("dropped", DROPPED), ("unreadable", UNREADABLE)):
-        count = sum(left_out.get(reason, {}).values())
-        yield Sample(
-            f"{name}_hits_total", f"Hits that were {name}. It begins anew at midnight.", count, labels
-        )
+    with explaining_sql():
+        lost = retrying(partial(_lost_hits, site, today))
+    for reason in LOSSES:
+        meaning = f"Hits that were {reason.lower()}. It begins anew at midnight."
+        yield Sample(f"{reason.lower()}_hits_total", meaning, lost[reason], labels)
     archived, waiting = closed_days(site)
     yield Sample("archived_days", "Closed days that are in SQL.", len(archived), labels)
     yield Sample(
         "unarchived_days", "Closed days that have hits which are only in Redis.", len(waiting), labels
     )
+
+
+def _lost_hits(site: Site, day: date) -> Counter[str]:
+    """Count them without DuckDB, which would make every process that is scraped grow."""
+    stored = read_stored(site, day, day)
+    sealed = stored.days.get(day, DaySummary()).counts
+    lost = Counter({reason: sealed[f"lost {reason}"] for reason in LOSSES})
+    for line in lines_in(chain(inbox.entries_in(site.name, stored.rows), stored.entries), day, day):
+        if any(reason.encode() in line for reason in LOSSES):
+            hits = orjson.loads(line)
+            tallies = zip(hits["tally_kinds"], hits["tally_names"], hits["tally_counts"], strict=True)
+            for kind, reason, count in tallies:
+                lost[reason] += count if kind == LEFT_OUT else 0
+    return lost

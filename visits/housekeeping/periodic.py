@@ -15,7 +15,8 @@ from redis import OutOfMemoryError, ResponseError
 from tallyboard import memory_use
 from tallyboard.conf import get_config
 from tallyboard.errors import TallyboardError
-from tallyboard.redis.keys import STORAGE_CLAIM
+from tallyboard.redis.connection import get_redis
+from tallyboard.redis.keys import RESTORING, STORAGE_CLAIM
 from tallyboard.redis.windows import is_first_in_window
 from visits.counters.sites import Site, claim_housekeeping, publish_policy, site_names
 from visits.history import folder, pieces
@@ -51,7 +52,7 @@ def run_in_web_process(is_journal_long: bool = False) -> None:
 def tidy_this_machine() -> None:
     """Drop the copies of files that are no longer current, so that what was erased goes from here too."""
     with suppress(db.Error):
-        for name in site_names():
+        for name in folder.sites_here():  # Another machine may have deleted a whole site.
             pieces.drop_old_copies(name)
     folder.keep_within_bound()
 
@@ -59,9 +60,8 @@ def tidy_this_machine() -> None:
 def seal_long_journals(seconds: float = _SECONDS_IN_WORKER) -> None:
     for name in site_names():
         if claim_housekeeping(name, _SEALING_SECONDS, "sealing"):
-            with suppress(
-                TallyboardError, ResponseError, db.Error
-            ):  # `run_if_due` logs these, once a minute.
+            # `run_if_due` logs these, once a minute.
+            with suppress(TallyboardError, ResponseError, db.Error):
                 keep_history(Site.open(name), seconds)
 
 
@@ -92,6 +92,8 @@ def look_after(
     site: Site, seconds: float = inf, *, seals_all: bool = False
 ) -> tuple[Counter[str], Counter[str]]:
     """Return what retention deleted, and what was done to history. One failure holds up nothing else."""
+    if get_redis().exists(RESTORING):
+        return Counter(), Counter()
     for segment in Segment.all(site.name):
         segment.prune(site)
     try:

@@ -115,8 +115,9 @@ def _let_go(site: Site, days: list[date]) -> None:
     def delete() -> None:
         with unless_writes_are_refused():
             inbox.note_database(site)
-            unsettle(site, [day for day in days if get_redis().exists(journal_key(site, day))])
             delete_old_days(site, days)
 
+    with unless_writes_are_refused():
+        unsettle(site, [day for day in days if get_redis().exists(journal_key(site, day))])
     if days:  # Rows that a transaction has yet to commit must not be the only copy.
         after_commit(delete, catalogue.database())

@@ -1,4 +1,6 @@
 import sys
+from datetime import date, time
+from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -27,7 +29,7 @@ class Command(TallyboardCommand):
         columns, rows = answer(History(Site.existing(site)), sys.stdin.read() if query == "-" else query)
         if as_json:
             listed = [dict(zip(columns, row, strict=True)) for row in rows]
-            self.stdout.write(orjson.dumps(listed, default=str, option=orjson.OPT_NON_STR_KEYS).decode())
+            self.stdout.write(orjson.dumps(_for_json(listed), default=str).decode())
             return
         # Visitors chose some of this text, so it must not steer the terminal.
         lines = [
@@ -40,3 +42,14 @@ class Command(TallyboardCommand):
             self.stdout.write("  ".join(cells).rstrip())
         if not rows:
             self.stdout.write("No rows.")
+
+
+def _for_json(value: Any) -> Any:
+    """Write decimals and very large integers as numbers, with every digit."""
+    if isinstance(value, dict):
+        return {str(key): _for_json(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    if type(value) in (int, Decimal):
+        return orjson.Fragment(f"{Decimal(value):f}")
+    return value.isoformat() if isinstance(value, date | time) else value
