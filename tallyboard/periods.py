@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 Unit = Literal["day", "week", "month"]
 
 DAY = timedelta(days=1)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 HOUR_SECONDS = 3600
 # A few days at polar stations were longer. Their last hour takes the rest.
 MOST_HOURS = 26
@@ -26,19 +27,19 @@ def each_day(first: date, last: date) -> list[date]:
 
 @dataclass(frozen=True, order=True)
 class Period:
-    """A day, an ISO week or a month."""
+    """A day, a week or a month. A week begins on Monday, as ISO's does, unless another day is given."""
 
     first: date
     unit: Unit
 
     @classmethod
-    def containing(cls, day: date, unit: Unit) -> "Period":
-        days_in = {"day": 0, "week": day.weekday(), "month": day.day - 1}[unit]
+    def containing(cls, day: date, unit: Unit, first_weekday: int = 0) -> "Period":
+        days_in = {"day": 0, "week": (day.weekday() - first_weekday) % 7, "month": day.day - 1}[unit]
         return cls(day - DAY * days_in, unit)
 
     @classmethod
-    def covering(cls, first: date, last: date, unit: Unit) -> Iterator["Period"]:
-        period = cls.containing(first, unit)
+    def covering(cls, first: date, last: date, unit: Unit, first_weekday: int = 0) -> Iterator["Period"]:
+        period = cls.containing(first, unit, first_weekday)
         while period.first <= last:
             yield period
             period = period.shifted(1)
@@ -74,6 +75,22 @@ class Calendar:
     """Hours are numbered from the day's first instant, so a day may have 23 or 25 of them."""
 
     zone: ZoneInfo
+    first_weekday: int = 0  # Counted from Monday, as `date.weekday` does.
+
+    def period_of(self, day: date, unit: Unit) -> Period:
+        return Period.containing(day, unit, self.first_weekday)
+
+    def periods(self, first: date, last: date, unit: Unit) -> Iterator[Period]:
+        return Period.covering(first, last, unit, self.first_weekday)
+
+    @property
+    def first_weekday_name(self) -> str:
+        return WEEKDAYS[self.first_weekday]
+
+    @property
+    def weekdays(self) -> list[int]:
+        """Return their numbers, in the order of its week."""
+        return [(self.first_weekday + offset) % 7 for offset in range(7)]
 
     def today(self) -> date:
         return self.day_of(datetime.now(UTC).timestamp())

@@ -1,6 +1,5 @@
 """An audience as the builder makes and saves it: parts, read from top to bottom, with relative dates."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -26,8 +25,6 @@ from visits.queries.min_people import MIN_PEOPLE
 from visits.reports.filter_notices import filter_notices
 from visits.reports.filters import MAX_FILTER_VALUES, as_parameters, describe_filters
 from visits.reports.imported import imported_days, imported_notice
-from visits.reports.pruned import Kind as KeptKind
-from visits.reports.pruned import pruned_days, pruned_notice
 from visits.reports.query import MAX_DAYS, Clearance
 from visits.reports.query_form import DEFAULT_PRESET, PRESETS, parse_query
 from visits.reports.traffic import Traffic
@@ -147,11 +144,8 @@ class AudienceRule:
 
     def gaps(self) -> list[str]:
         """What the days that it asks about have lost or never had, which makes its users unsure."""
-        resolver, lacking = self._resolved(), defaultdict(set)
-        for kind, first, last in resolver.needed:
-            lacking[kind].update(pruned_days(self.site, kind, first, last))
-        outcome = "The audience is worked out as if nobody had come then."
-        gaps = [pruned_notice(kind, days, outcome) for kind, days in lacking.items() if days]
+        resolver = _Resolver(self)
+        gaps = self.joined(list(map(resolver.resolve, self.parts))).gaps()
         for one in resolver.filtered:
             if count := one.unknown(self.site):
                 gaps.append(
@@ -166,7 +160,7 @@ class AudienceRule:
         resolver = self._resolved()
         queries = [one.query(self.site) for one in resolver.filtered]
         found = [notice for query in queries for notice in filter_notices(Traffic(query))]
-        if days := {day for _, *span in resolver.needed for day in imported_days(self.site, *span)}:
+        if days := {day for span in resolver.spans for day in imported_days(self.site, *span)}:
             found.append(imported_notice(days, "Its users are unknown, so the audience leaves them out."))
         if self.may_see != "users" and any(one.property_name for query in queries for one in query.filters):
             found.append(f"A property's value counts here only if at least {MIN_PEOPLE} people share it.")
@@ -206,7 +200,7 @@ class _Resolver:
 
     def __init__(self, rule: AudienceRule, within: str = "") -> None:
         self.site, self.may_see, self.inside, self.opened = rule.site, rule.may_see, [within], 0
-        self.needed: set[tuple[KeptKind, date, date]] = set()
+        self.spans: set[tuple[date, date]] = set()
         self.filtered: list[Filtered] = []
         self._has_list = self._has_filter = False
 
@@ -232,10 +226,8 @@ class _Resolver:
         if part.kind in UNDATED:
             return getattr(Campaign.existing(name, site=site), part.kind)
         days = part.days(self.site)
-        self.needed.add(("events" if funnel else "users", *days))
+        self.spans.add(days)
         if funnel:
-            if funnel.has_pages:
-                self.needed |= {("breakdowns", *days), ("users", *days)}
             funnel.require_events(part.step + (part.kind == "dropped"))
             return getattr(funnel, part.kind)(part.step, *days)
         if name:

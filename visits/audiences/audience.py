@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -22,12 +23,15 @@ from visits.counters.expressions import (
     count_users,
 )
 from visits.counters.segments import Segment
-from visits.counters.sites import Site
+from visits.counters.sites import Site, policy_of
 from visits.counters.users import UserSet, number_of, numbers_of
 from visits.values import user_text, valid_name
 
 if TYPE_CHECKING:
     from visits.audiences.filters import FilteredKind
+    from visits.reports.pruned import Kind
+
+logger = logging.getLogger("tallyboard")
 
 MAX_PARTS = 1000
 MAX_DEPTH = 100
@@ -47,6 +51,8 @@ class Audience:
     site: str | None = None
     _parts: int = field(default=1, repr=False)
     _depth: int = field(default=0, repr=False)
+    # The kinds of data that it is made from, each with a first and a last day.
+    rests_on: frozenset[tuple["Kind", date, date]] = field(default=frozenset(), repr=False)
 
     # A saved rule may draw on campaigns and funnels, which are built on this class. So apps.py supplies it.
     open_saved: ClassVar[Callable[[Site, str], "Audience"]]
@@ -57,14 +63,16 @@ class Audience:
     ) -> "Audience":
         """Users with a pageview or an event on any day of the range, in a visit that passes the filters."""
         days = valid_range(first, last)
-        return cls(Stored(lambda opened: bitmap_keys(opened, *days)), site)._passing(filters, "active", days)
+        active = cls(Stored(lambda opened: bitmap_keys(opened, *days)), site).resting_on(["users"], *days)
+        return active._passing(filters, "active", days)
 
     @classmethod
     def active_every_day(
         cls, first: date, last: date | None = None, *, site: str | None = None
     ) -> "Audience":
         days = valid_range(first, last)
-        return cls(Stored(lambda opened: daily_keys(opened, each_day(*days)), every=True), site)
+        every_day = Stored(lambda opened: daily_keys(opened, each_day(*days)), every=True)
+        return cls(every_day, site).resting_on(["users"], *days)
 
     @classmethod
     def first_seen(
@@ -86,7 +94,7 @@ class Audience:
         site: str | None = None,
     ) -> "Audience":
         name, days = valid_name(event), valid_range(first, last)
-        did = cls(Stored(lambda opened: bitmap_keys(opened, *days, name)), site)
+        did = cls(Stored(lambda opened: bitmap_keys(opened, *days, name)), site).resting_on(["users"], *days)
         return did._passing(filters, "did", days, name)
 
     @classmethod
@@ -160,10 +168,40 @@ class Audience:
         parts, depth = self._parts + other._parts, max(self._depth + (len(earlier) == 1), other._depth + 1)
         if parts > MAX_PARTS or depth > MAX_DEPTH:
             raise InvalidInput(f"An audience has at most {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep.")
-        return Audience(Combined(operator, (*earlier, other.expression)), self.site, parts, depth)
+        combined = Combined(operator, (*earlier, other.expression))
+        return Audience(combined, self.site, parts, depth, self.rests_on | other.rests_on)
+
+    def resting_on(self, kinds: Iterable["Kind"], first: date, last: date) -> "Audience":
+        return replace(self, rests_on=self.rests_on | {(kind, first, last) for kind in kinds})
+
+    def count(self) -> int | None:
+        """Return how many users it has, or None if none is left of days that retention has pruned."""
+        count = count_users(self.expression, Site.open(self.site))
+        return None if not count and self.gaps() else count
+
+    def gaps(self) -> list[str]:
+        """Say which of its days retention has pruned. Users may then be missing from it, or wrongly in it."""
+        from visits.reports.pruned import gap_notices  # It needs the models.
+
+        outcome = "The audience is worked out as if nobody had come then."
+        return gap_notices(Site.open(self.site), self.rests_on, outcome)
 
     def __len__(self) -> int:
-        return count_users(self.expression, Site.open(self.site))
+        site = Site.open(self.site)
+        count = count_users(self.expression, site)
+        if not count and self._may_be_pruned(site) and (gaps := self.gaps()):
+            # Python allows no other answer than a number.
+            logger.warning("An audience's size is not known, and count() gives None. %s", " ".join(gaps))
+        return count
+
+    def _may_be_pruned(self, site: Site) -> bool:
+        """Judge by the policy alone, which needs no SQL."""
+        policy, today = policy_of(site), site.calendar.today()
+        return any(
+            kept and (today - first).days > kept
+            for kind, first, _ in self.rests_on
+            for kept in (getattr(policy, kind), policy.days)
+        )
 
     def __contains__(self, user_id: object) -> bool:
         site = Site.open(self.site)
@@ -176,7 +214,7 @@ class Audience:
     def frozen(self) -> "Audience":
         """The users as they are now, to combine further without working them out again."""
         bits = self.snapshot().bitmap
-        return Audience(Computed(lambda _, work: work.from_bytes(bits)), self.site)
+        return Audience(Computed(lambda _, work: work.from_bytes(bits)), self.site, rests_on=self.rests_on)
 
     def snapshot(self) -> UserSet:
         """The users as they are now, to count, slice and iterate without asking again."""

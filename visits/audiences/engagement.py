@@ -58,7 +58,7 @@ def engagement(first: date, last: date, unit: Unit = "day", *, site: str | None 
         raise InvalidInput(f"The unit is 'day', 'week' or 'month', not {unit!r}.")
     opened, (first, last) = Site.open(site), valid_range(first, last)
     today = opened.calendar.today()
-    periods = list(Period.covering(first, min(last, today), unit)) if first <= today else []
+    periods = list(opened.calendar.periods(first, min(last, today), unit)) if first <= today else []
     if len(periods) > MAX_PERIODS:
         raise InvalidInput(
             f"That is {len(periods):,} {unit}s. The limit is {MAX_PERIODS}: choose a longer step."

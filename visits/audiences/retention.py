@@ -95,9 +95,9 @@ class CohortTable:
         start, back = (None if event is None else valid_name(event) for event in (start, back))
         opened = Site.open(site)
         today = opened.calendar.today()
-        newest = Period.containing(min(valid_range(last or today, None)[0], today), unit)
+        newest = opened.calendar.period_of(min(valid_range(last or today, None)[0], today), unit)
         columns = list(
-            islice(Period.covering(newest.shifted(1 - periods).first, today, unit), 2 * periods - 1)
+            islice(opened.calendar.periods(newest.shifted(1 - periods).first, today, unit), 2 * periods - 1)
         )
         return cls(opened, today, columns[:periods], columns, start, back, first_time)
 

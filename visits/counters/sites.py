@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
+
 from tallyboard import formats
 from tallyboard.conf import KeepDays, get_config
 from tallyboard.errors import NotFound
@@ -16,7 +18,7 @@ from tallyboard.redis.writable import require_writable
 from tallyboard.site_names import valid_site_name
 from visits.counters.keys import SITES, SiteKeys
 
-SYNTHETIC, KEEP_DAYS = "synthetic", "keep_days"  # Fields of `meta`.
+SYNTHETIC, KEEP_DAYS, FIRST_WEEKDAY = "synthetic", "keep_days", "first_weekday"  # Fields of `meta`.
 _ZONE_CHOSEN = "zone_chosen"  # By a person, and not by the settings.
 
 _raise_format = Script("visits/counters/lua/raise_format.lua")
@@ -42,9 +44,14 @@ class Site:
         """
         config = get_config()
         name = valid_site_name(name or config.site)
-        version, zone, synthetic = get_redis().hmget(SiteKeys(name).meta, "format", "zone", SYNTHETIC)
+        fields = "format", "zone", SYNTHETIC, FIRST_WEEKDAY
+        version, zone, synthetic, weekday = get_redis().hmget(SiteKeys(name).meta, *fields)
         formats.SITE.require_readable(int(version or 1), f"The site {name!r}")
-        return cls(name, Calendar(ZoneInfo(zone.decode()) if zone else config.time_zone), bool(synthetic))
+        calendar = Calendar(
+            ZoneInfo(zone.decode()) if zone else config.time_zone,
+            int(weekday) if weekday else usual_first_weekday(),
+        )
+        return cls(name, calendar, bool(synthetic))
 
     @classmethod
     def existing(cls, name: str | None = None) -> "Site":
@@ -100,6 +107,12 @@ class Site:
             f"The settings say {wanted}, but the site {self.name!r} was first counted in {stored} and stays "
             f"in it, so that its days do not mix. To count in {wanted}, use a new site name."
         )
+
+
+def usual_first_weekday() -> int:
+    """Return the host's choice, or else Monday. Django counts from Sunday, which is also its default."""
+    is_chosen = settings.is_overridden("FIRST_DAY_OF_WEEK")  # type: ignore[misc]
+    return (int(settings.FIRST_DAY_OF_WEEK) - 1) % 7 if is_chosen else 0
 
 
 def site_names() -> list[str]:

@@ -19,6 +19,7 @@ from visits.history.sql import TRUE, Sql, all_of, sql, texts
 from visits.history.summaries import Summaries
 from visits.queries.events import EventId, EventIdRange, count_events, has_id, list_events
 from visits.queries.selection import Selection
+from visits.reports.pruned import pruned_days
 from visits.values import encode_properties, user_text, valid_name
 
 Span = tuple[datetime | None, datetime | None]
@@ -59,8 +60,14 @@ class EventLog:
         """The start and end of these days of the site."""
         return self.site.span(first, last)
 
-    def count(self, name: str, start: datetime | None = None, end: datetime | None = None) -> int:
-        return self.counts([(name, (start, end))])[0]
+    def count(self, name: str, start: datetime | None = None, end: datetime | None = None) -> int | None:
+        """Return None if the range has a start, and none is left of days whose log retention has deleted."""
+        [count] = self.counts([(name, (start, end))])
+        if count or start is None:
+            return count
+        low, high = _ids_in(start, end)
+        days = self._day_of(low), self._day_of(EventId(max(high.time - 1, 0), 0))
+        return None if low < high and pruned_days(self.site, "events", *days) else 0
 
     def counts(self, questions: Sequence[tuple[str, Span]]) -> list[int]:
         if not (asked := [(valid_name(name), _ids_in(*span)) for name, span in questions]):

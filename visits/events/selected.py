@@ -1,7 +1,6 @@
 """The events of a query's days that pass its filters."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
@@ -14,8 +13,9 @@ from visits.limits import MAX_LISTED
 from visits.queries.events import PropertySummary, count_users, summarize_properties, unanswered_events
 from visits.queries.selection import Selection
 from visits.reports.filter_notices import filter_notices
+from visits.reports.imported import imported_days, imported_notice
 from visits.reports.labels import days_label
-from visits.reports.pruned import pruned_notice
+from visits.reports.pruned import pruned_days, pruned_notice
 from visits.reports.query import Query
 from visits.reports.traffic import Traffic
 
@@ -41,7 +41,29 @@ class SelectedEvents:
 
     def counts(self) -> list[EventCount]:
         counts = count_events(self.log, self.query.first, self.query.last)
-        return [replace(one, unknown=self.unknown[one.name]) for one in counts]
+        return [
+            EventCount(one.name, self._if_known(one.name, one.events), self.unknown[one.name])
+            for one in counts
+        ]
+
+    @cached_property
+    def pruned(self) -> list[date]:
+        return pruned_days(self.query.site, "events", self.query.first, self.query.last)
+
+    @cached_property
+    def imported(self) -> list[date]:
+        return imported_days(self.query.site, self.query.first, self.query.last)
+
+    @cached_property
+    def without_users(self) -> list[date]:
+        return pruned_days(self.query.site, "users", self.query.first, self.query.last)
+
+    def total(self, name: str) -> int | None:
+        return self._if_known(name, self.log.counts([(name, self.span)])[0])
+
+    def _if_known(self, name: str, count: int | None) -> int | None:
+        """What is left of a pruned log is worth showing, but none left does not mean that there were none."""
+        return None if not count and (self.pruned or self.imported or self.unknown[name]) else count
 
     @cached_property
     def unknown(self) -> Counter[str]:
@@ -51,13 +73,19 @@ class SelectedEvents:
         self.log.require_name(name)
         query = self.query
         if self._traffic:
-            users = count_users(self._selection, name)
+            users = self._if_known(name, count_users(self._selection, name))
         else:
-            users = len(Audience.did(name, query.first, query.last, site=query.site.name))
+            users = Audience.did(name, query.first, query.last, site=query.site.name).count()
+        if not users and (self.without_users or self.imported):
+            users = None
         properties = summarize_properties(self._selection, name, self._hides_few, TOP_VALUES)
-        return EventSummary(
-            name, self.log.count(name, *self.span), users, properties, self.unknown[name], self.notices()
-        )
+        gaps = [
+            pruned_notice("events", self.pruned, "Counts and properties leave those days out."),
+            pruned_notice("users", self.without_users, "The users who did it then are left out."),
+            imported_notice(self.imported, "Their events are not known."),
+        ]
+        notices = [*self.notices(), *filter(None, gaps)]
+        return EventSummary(name, self.total(name), users, properties, self.unknown[name], notices)
 
     def every_value(self, name: str) -> list[PropertySummary]:
         """Return each property with all its values. More than can be listed are refused."""

@@ -20,15 +20,15 @@ _IDENTIFIER = re.compile(
 @dataclass(frozen=True)
 class EventCount:
     name: str
-    events: int
+    events: int | None  # None if none is found, and some of the days cannot say.
     unknown: int = 0  # Under a filter, the events that are left out because their days cannot answer it.
 
 
 @dataclass(frozen=True)
 class EventSummary:
     name: str
-    events: int
-    users: int
+    events: int | None
+    users: int | None
     properties: list[PropertySummary]
     unknown: int = 0
     notices: list[str] = field(default_factory=list)
@@ -43,10 +43,10 @@ def is_identifier(name: str) -> bool:
 def count_events(log: EventLog, first: date, last: date) -> list[EventCount]:
     names, span = log.names(), log.span(first, last)
     counts = map(EventCount, names, log.counts([(name, span) for name in names]))
-    return sorted(counts, key=lambda count: -count.events)
+    return sorted(counts, key=lambda count: -(count.events or 0))
 
 
 def count_by_period(log: EventLog, name: str, first: date, last: date, unit: Unit) -> dict[Period, int]:
-    periods = list(Period.covering(first, last, unit))
+    periods = list(log.site.calendar.periods(first, last, unit))
     spans = (log.span(max(period.first, first), min(period.last, last)) for period in periods)
     return dict(zip(periods, log.counts([(name, span) for span in spans]), strict=True))

@@ -22,6 +22,7 @@ from visits.funnels.steps import Page, Step, event_of, saved_as, valid_step
 from visits.models import SavedFunnel
 from visits.queries.funnels import By
 from visits.reports.filters import PROPERTY, as_parameters, read_filters
+from visits.reports.pruned import Kind
 from visits.reports.query import Query
 from visits.values import valid_name
 
@@ -108,16 +109,16 @@ class Funnel:
 
     def reached(self, step: int, first: date, last: date, *, filters: Filters = ()) -> Audience:
         """The users who got at least as far as this step, counted from 1."""
-        return self._audience(step, len(self.steps), self._query(first, last, filters))
+        return self._audience(step, self._query(first, last, filters), dropped=False)
 
     def dropped(self, step: int, first: date, last: date, *, filters: Filters = ()) -> Audience:
-        """The users who got as far as this step and no further, even in their best visit."""
+        """The users whose best try got as far as this step and no further, and whose time is up."""
         if step == len(self.steps):
             raise NotFound("Nobody drops after the last step.")
-        return self._audience(step, step, self._query(first, last, filters))
+        return self._audience(step, self._query(first, last, filters), dropped=True)
 
-    def _audience(self, least: int, most: int, query: Query) -> Audience:
-        if least not in range(1, len(self.steps) + 1):
+    def _audience(self, step: int, query: Query, dropped: bool) -> Audience:
+        if step not in range(1, len(self.steps) + 1):
             raise NotFound(f"The funnel has steps 1 to {len(self.steps)}.")
         if self.has_pages and not get_config().link_visits_to_users:
             raise InvalidInput(
@@ -125,10 +126,13 @@ class Funnel:
             )
 
         def compute(site: Site, work: SetAlgebra) -> Bitmap:
-            users = Run(self, replace(query, site=site)).users(least, most)
+            users = Run(self, replace(query, site=site, now=time.time())).users(step, dropped)
             return work.from_bytes(bitmap_of(site, users))
 
-        return Audience(Computed(compute), self.site)
+        kinds: list[Kind] = ["events", "breakdowns", "users"] if self.has_pages else ["events"]
+        if query.filters:
+            kinds.append("breakdowns")
+        return Audience(Computed(compute), self.site).resting_on(kinds, query.first, query.last)
 
     def _query(self, first: date, last: date, filters: Filters) -> Query:
         days, site = valid_range(first, last), Site.open(self.site)

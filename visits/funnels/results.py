@@ -1,15 +1,16 @@
 """What a funnel answers. None is what the recorded days cannot say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class FunnelStep:
     event: str  # The step in words. For a page, its pattern.
     reached: int | None
-    dropped: int | None  # Of those, how many did not reach the next step.
+    dropped: int | None  # Of those, how many did not reach the next step, and have no time left to.
     share: float | None  # Of all who entered. None if nobody did.
     median_seconds: float | None = None  # Since the step before.
+    on_their_way: int | None = None  # How many have not reached the next step, but still have time to.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class FunnelGroup:
     low: float  # With `high`, the rate's 95% interval.
     high: float
     p_value: float | None = None  # Against the leader, and corrected for the number of comparisons.
+    on_their_way: list[int] = field(default_factory=list)  # For each step.
 
 
 @dataclass(frozen=True)

@@ -48,38 +48,43 @@ class Run:
             funnel.by,
             funnel.window // timedelta(milliseconds=1),
             replace(self._traffic.selection, history=self._history, span=(query.first, query.last)),
+            query.now,
             closed_days=self._without_log if self._events and funnel.has_pages else (),
         )
 
     def steps(self) -> list[FunnelStep]:
-        """As it always has, a plain funnel of events counts what is left of the log."""
-        is_plain = not (self._funnel.has_pages or self._query.filters or self._traffic.imported.days)
-        return self._counted_steps() if is_plain else self.analysis().steps
-
-    def _counted_steps(self) -> list[FunnelStep]:
-        reached, medians, _ = self._progress
+        if not self._is_known:
+            return [FunnelStep(str(step), None, None, None) for step in self._funnel.steps]
+        reached, going, medians, _ = self._progress
+        following = [*reached[1:], reached[-1]]
         return [
-            FunnelStep(str(step), count, count - going_on, count / reached[0] if reached[0] else None, median)
-            for step, count, going_on, median in zip(
-                self._funnel.steps, reached, [*reached[1:], reached[-1]], medians, strict=True
+            FunnelStep(
+                str(step),
+                reached[at],
+                reached[at] - following[at] - going[at],
+                reached[at] / reached[0] if reached[0] else None,
+                medians[at],
+                going[at],
             )
+            for at, step in enumerate(self._funnel.steps)
         ]
 
     def analysis(self) -> FunnelAnalysis:
-        steps, gaps = self._counted_steps(), list(filter(None, self._gaps()))
-        is_known = steps[0].reached or not (gaps or self._traffic.unanswered_days)
+        steps = self.steps()
         split = self._split() if self._funnel.split and steps[0].reached else None
-        notices = [self._query.site.zone_notice(), *gaps, *filter_notices(self._traffic)]
-        notices += [*self._of_steps(), *self._of_people()] if is_known else []
+        notices = [self._query.site.zone_notice(), *self._gaps(), *filter_notices(self._traffic)]
+        notices += [*self._of_steps(), *self._of_people()] if self._is_known else []
         if split and self._query.may_see != "users" and any(one.value == OTHER for one in split.groups):
             notices.append(f"Values that fewer than {MIN_PEOPLE} people share are counted under “{OTHER}”.")
-        if not is_known:
-            steps = [FunnelStep(one.event, None, None, None) for one in steps]
         return FunnelAnalysis(self._funnel.by, steps, split, list(dict.fromkeys(filter(None, notices))))
 
-    def users(self, least: int, most: int) -> list[str]:
-        """Return those whose best try got at least so far and at most so far."""
-        return self._asked.users(least, most)
+    def users(self, step: int, dropped: bool) -> list[str]:
+        return self._asked.users(step, dropped)
+
+    @cached_property
+    def _is_known(self) -> bool:
+        """What is left of the days is worth counting, but no entry left does not mean that there was none."""
+        return bool(self._progress.reached[0]) or not (any(self._gaps()) or self._traffic.unanswered_days)
 
     @cached_property
     def _progress(self) -> Progress:

@@ -177,5 +177,13 @@ class BeganAfter(Condition):
         return sql("time >= {time}", time=round(self.time * 1000))
 
 
+@dataclass(eq=False)
+class BeganBefore(Condition):
+    time: float
+
+    def passes(self, history: History) -> Sql:
+        return sql("time < {time}", time=round(self.time * 1000))
+
+
 def _no(negated: bool) -> Sql:
     return Sql("NOT" if negated else "")

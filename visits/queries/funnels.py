@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from visits.dimensions import GATHERED, OTHER
 from visits.history.schema import HIT_TIME
 from visits.history.sql import FALSE, TRUE, Sql, all_of, any_of, is_among, joined, name, sql
+from visits.limits import IDLE_SECONDS
 from visits.queries.conditions import HasProperty
 from visits.queries.matching import ValueMatcher, key_of, kind_of, property_label, property_value
 from visits.queries.min_people import with_enough_people
@@ -56,18 +57,15 @@ done_{step} AS (
 )
 """
 _PROGRESS = """
-SELECT actor, {step} AS step, arg_min(wait, moment) AS wait, max(start) AS last_start
-FROM done_{step} GROUP BY actor
+SELECT actor, {step} AS step, arg_min(wait, moment) AS wait FROM done_{step} GROUP BY actor
 """
-# For each actor, its first entry, how many steps it did, and the latest start from which it got so far.
+# For each actor, its first entry, how many steps it did, and whether it still has time for the rest.
 _ENTRIES = """
-SELECT * FROM (
+SELECT *, coalesce(depth < {steps} AND {has_time}, false) AS is_on_the_way FROM (
     SELECT actor, unnest(arg_min(struct_pack(link, day, time, event_number), moment) FILTER (is_step[1])),
-        max(user_id) AS user_id
+        max(user_id) AS user_id, max(time) FILTER (is_step[1]) AS last_start
     FROM actions GROUP BY actor
-) JOIN (SELECT actor, max(step) AS depth, arg_max(last_start, step) AS last_start
-FROM progress GROUP BY actor)
-USING (actor)
+) JOIN (SELECT actor, max(step) AS depth FROM progress GROUP BY actor) USING (actor)
 """
 # An entry has its own event's value, or else its visit's latest up to then, or else the next.
 _NEAREST = """
@@ -86,7 +84,7 @@ named AS (
     SELECT key, arg_max(label, (size, label)) AS value FROM spellings WHERE {is_shown}
     GROUP BY key ORDER BY sum(size) DESC, value LIMIT {most}
 )
-SELECT coalesce(value, if(label <> '', {other}, label)), depth, count(*)
+SELECT coalesce(value, if(label <> '', {other}, label)), depth, count(*), count_if(is_on_the_way)
 FROM labelled LEFT JOIN named USING (key) GROUP BY ALL
 """
 
@@ -98,8 +96,18 @@ class EventStep(NamedTuple):
 
 class Progress(NamedTuple):
     reached: list[int]  # For each step.
+    on_their_way: list[int]  # Those who got just so far, and still have time.
     median_seconds: list[float | None]  # Since the step before.
     anonymous_entries: int  # Those that were left out for having no user.
+
+
+class Ended(NamedTuple):
+    """Those who entered with one value and have got just so far."""
+
+    value: str | None  # None is an unknown value.
+    depth: int
+    actors: int
+    on_their_way: int
 
 
 @dataclass(frozen=True)
@@ -110,30 +118,35 @@ class FunnelQuery:
     by: By
     window_ms: int
     entering: Selection  # The visits in which one can enter. Its history also has the days after its span.
+    now: float
     closed_days: Collection[date] = ()  # Nobody enters on these.
 
     def progress(self) -> Progress:
         query = self._query(
             """SELECT step, count(*), median(wait) FROM progress GROUP BY step UNION ALL
-            SELECT 0, count(*), NULL FROM found WHERE is_step[1] AND user_id IS NULL AND {by_user}""",
+            SELECT 0, count(*), NULL FROM found WHERE is_step[1] AND user_id IS NULL AND {by_user} UNION ALL
+            SELECT -depth, count(*), NULL FROM entries WHERE {is_recent} AND is_on_the_way GROUP BY depth""",
             by_user=self.by == "user",
+            is_recent=self._is_recent,
         )
         found = {step: (count, wait) for step, count, wait in self.entering.rows(query)}
         counts, waits = zip(*(found.get(step, (0, None)) for step in self._numbers), strict=True)
-        return Progress(list(counts), [None, *(wait and wait / 1000 for wait in waits[1:])], found[0][0])
+        on_their_way = [found.get(-step, (0, None))[0] for step in self._numbers]
+        return Progress(
+            list(counts), on_their_way, [None, *(wait and wait / 1000 for wait in waits[1:])], found[0][0]
+        )
 
-    def users(self, least: int, most: int) -> list[str]:
-        """Return those whose best try got at least so far and at most so far."""
+    def users(self, step: int, dropped: bool) -> list[str]:
+        """Return those whose best try got so far. With `dropped`, it got no further, and their time is up."""
         query = self._query(
             """SELECT user_id FROM entries WHERE user_id IS NOT NULL GROUP BY user_id
-            HAVING max(depth) BETWEEN {least} AND {most}""",
-            least=least,
-            most=most,
+            HAVING if({dropped}, max(depth) = {step} AND NOT bool_or(is_on_the_way), max(depth) >= {step})""",
+            step=step,
+            dropped=dropped,
         )
         return [user for (user,) in self.entering.rows(query)]
 
-    def by_dimension(self, dimension: str, hides_few: bool) -> list[tuple[str | None, int, int]]:
-        """Return how many entered with each value and ended at each depth. None is an unknown value."""
+    def by_dimension(self, dimension: str, hides_few: bool) -> list[Ended]:
         column = name(dimension)
         if dimension in GATHERED:
             candidates = sql(
@@ -161,9 +174,7 @@ class FunnelQuery:
             labels, key_of(kind_of(dimension), Sql("label")), [Sql("labelled")] if hides_few else []
         )
 
-    def by_property(
-        self, named: str, days_without_log: Collection[date], hides_few: bool
-    ) -> list[tuple[str | None, int, int]]:
+    def by_property(self, named: str, days_without_log: Collection[date], hides_few: bool) -> list[Ended]:
         candidates = sql(
             """SELECT link, day, time, user_id, event_number AS position, event_number, {label} AS label
             FROM events WHERE {value} <> ''""",
@@ -180,13 +191,39 @@ class FunnelQuery:
         sightings = [Sql("labelled"), sql("(SELECT *, {key} AS key FROM ({rows}))", key=key, rows=candidates)]
         return self._groups(labels, key, sightings if hides_few else [])
 
-    def _groups(self, labels: Sql, key: Sql, sightings: list[Sql]) -> list[tuple[str | None, int, int]]:
+    def _groups(self, labels: Sql, key: Sql, sightings: list[Sql]) -> list[Ended]:
         """A value is named only if it stands for enough people in each of the `sightings`."""
         shown = (sql("key IN ({shared})", shared=with_enough_people(Sql("key"), rows)) for rows in sightings)
         query = self._query(
             _GROUPS, labels=labels, key=key, other=OTHER, is_shown=all_of(shown), most=MAX_GROUPS
         )
-        return self.entering.rows(query)
+        return [Ended(*row) for row in self.entering.rows(query)]
+
+    @property
+    def _is_recent(self) -> bool:
+        """Return whether anyone's window can still be open."""
+        assert self.entering.span
+        end = self.entering.history.site.span(*self.entering.span)[1]
+        return 1000 * (self.now - end.timestamp()) < self.window_ms
+
+    @property
+    def _has_time(self) -> Sql:
+        """Return the test for an entry. A visit can go no further once it has ended, whatever the window."""
+        if not self._is_recent:
+            return FALSE
+        now = round(self.now * 1000)
+        in_window = sql("last_start + {window} > {now}", window=self.window_ms, now=now)
+        if self.by == "user":
+            return in_window
+        return sql(
+            """{in_window} AND (({by_person} AND user_id IS NOT NULL) OR link IN (
+                SELECT link FROM visits WHERE day >= {today} AND time + 1000 * seconds > {since}
+            ))""",
+            in_window=in_window,
+            by_person=self.by == "person",
+            today=self.entering.history.site.calendar.day_of(self.now),
+            since=now - 1000 * IDLE_SECONDS,
+        )
 
     @property
     def _numbers(self) -> range:
@@ -211,7 +248,7 @@ class FunnelQuery:
             has_actor=Sql("user_id IS NOT NULL") if self.by == "user" else TRUE,
             steps=joined(", ", [Sql(_FIRST_STEP), *later]),
             progress=joined(" UNION ALL ", (sql(_PROGRESS, step=step) for step in self._numbers)),
-            entries=Sql(_ENTRIES),
+            entries=sql(_ENTRIES, steps=len(self.steps), has_time=self._has_time),
             query=sql(template, **values),
         )
 

@@ -129,6 +129,20 @@ def registers_of(
     return list(every)
 
 
+def registers_among(selection: Selection) -> "ndarray":
+    """Return the registers of all the selected visits. Nothing is kept, as the question will not recur."""
+    import numpy as np
+
+    history, query = (
+        selection.history,
+        _ranks(sql("(SELECT 0 AS place, mark FROM {rows})", rows=selection.visits)),
+    )
+    _, registers, ranks = history.reading(lambda parts: history.reader(parts).arrays(query))
+    found = np.zeros(REGISTERS + 1, np.uint8)
+    found[registers] = ranks
+    return found
+
+
 def _ranks(members: Sql) -> Sql:
     return sql(_RANKS, members=members, bits=RANK_BITS, mask=RANK_MASK, unmarked=_UNMARKED)
 

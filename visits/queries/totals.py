@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date
 
 from more_itertools import chunked
@@ -10,7 +11,7 @@ from visits.counters.sites import Site
 from visits.history.schema import HIT_TIME, hour_of
 from visits.history.snapshot import History
 from visits.history.sql import Sql, is_among, sql
-from visits.history.summaries import TOTALS, Hours, no_hours
+from visits.history.summaries import TOTALS, Hours, Totals, no_hours
 from visits.queries.selection import Selection
 
 
@@ -38,6 +39,22 @@ def totals_by_hour(selection: Selection) -> dict[date, Hours]:
     for day, hour, *totals in selection.rows(query):
         hours[day][hour] = totals
     return {day: hours[day] for day in days}
+
+
+def totals_until(selection: Selection, day: date, end: float) -> Totals:
+    """Return those of the day's visits that began before `end`, with the pageviews that they had by then."""
+    of_day = replace(selection, span=(day, day))
+    query = sql(
+        """SELECT (SELECT count(*) FROM {hits} WHERE event = '' AND {hit_time} < {end}), {totals}
+        FROM {visits} WHERE time < {end}""",
+        hits=of_day.hits,
+        hit_time=HIT_TIME,
+        end=round(end * 1000),
+        totals=TOTALS,
+        visits=of_day.visits,
+    )
+    [(pageviews, *totals)] = selection.rows(query)
+    return Totals(*(one or 0 for one in totals))._replace(pageviews=pageviews)
 
 
 def pageviews_by_hour(selection: Selection, days: Collection[date]) -> dict[tuple[date, int], int]:

@@ -4,9 +4,10 @@ A HyperLogLog cannot forget. So a day's are made again from its rows, without su
 browser that someone had before they signed in. Until housekeeping has settled them, a report does so itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from typing import TYPE_CHECKING
 
 from more_itertools import chunked
 
@@ -18,19 +19,31 @@ from visits.counters.unions import Span
 from visits.history.errors import UnreadableDay
 from visits.history.snapshot import History
 from visits.history.sql import Sql
-from visits.queries.people import members_during, registers_of
+from visits.queries.conditions import BeganBefore
+from visits.queries.people import members_during, registers_among, registers_of
 from visits.queries.selection import Selection
+
+if TYPE_CHECKING:
+    from numpy import ndarray
 
 _SPANS_AT_ONCE = 1000
 
 
-def count_visitors(history: History, asked: Sequence[Sequence[Span]]) -> list[int]:
+def count_visitors(
+    history: History, asked: Sequence[Sequence[Span]], given: Mapping[Span, bytes] = {}
+) -> list[int]:
     site = history.site
     lost = history.days.keys() - set(site.recorded_days(history.first, history.last))
     unsettled = lost | unions.unsettled_days(site).keys()
     remade = {day for day, one in history.days.items() if day in unsettled and one.has_every_mark}
     spans = [span for span in dict.fromkeys(span for union in asked for span in union) if span[0] in remade]
-    return unions.count_visitors(site, asked, unsettled, _from_rows(history, spans))
+    return unions.count_visitors(site, asked, unsettled, {**_from_rows(history, spans), **given})
+
+
+def count_visitors_until(history: History, days: Sequence[date], end: float) -> int:
+    """Count them on these days, of which the last is cut at `end`. Its visits must all have marks."""
+    cut = registers_among(Selection(history, [BeganBefore(end)], span=(days[-1], days[-1])))
+    return count_visitors(history, [[(day, None) for day in days]], {(days[-1], None): _encoded(cut)})[0]
 
 
 def settle_visitors(site: Site, first: date = date.min, last: date = date.max) -> Iterator[None]:
@@ -55,8 +68,6 @@ def settle_visitors(site: Site, first: date = date.min, last: date = date.max) -
 def _from_rows(history: History, spans: Sequence[Span]) -> dict[Span, bytes]:
     if not spans:
         return {}
-    from visits.counters import hyperloglogs  # It needs NumPy.
-
     selection = Selection(history)
     found: dict[Span, bytes] = {}
 
@@ -65,8 +76,11 @@ def _from_rows(history: History, spans: Sequence[Span]) -> dict[Span, bytes]:
 
     for some in chunked(spans, _SPANS_AT_ONCE):
         every = registers_of(selection, some, members_of, [day for day, _ in some])
-        found |= {
-            span: hyperloglogs.encode(one[:REGISTERS]) if one.any() else b""
-            for span, one in zip(some, every, strict=True)
-        }
+        found |= zip(some, map(_encoded, every), strict=True)
     return found
+
+
+def _encoded(registers: "ndarray") -> bytes:
+    from visits.counters import hyperloglogs  # It needs NumPy.
+
+    return hyperloglogs.encode(registers[:REGISTERS]) if registers.any() else b""

@@ -1,6 +1,7 @@
 """A list of the selected visits: a row for each value of a dimension, or for each page group."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -60,13 +61,13 @@ class Breakdown:
         return ["visits", "share", *(column for columns in self._fillers for column in columns)]
 
     def rows(self, limit: int | None = None, with_vanished: bool = False) -> list[Cells]:
-        """Most visits first, and equal ones by value. With a goal, those that earned most lead."""
+        """Most visits first, and equal ones by value. With a goal, those that earned most lead.
+
+        With `with_vanished`, the values that only the compared range has come last, the largest first.
+        """
         goal, counts = self._traffic.goal, self._counts
         # A value may have no visits in the range, and still have earned in it.
-        others = [
-            *(one.value for one in self._earned.values()),
-            *(self._earlier or () if with_vanished else ()),
-        ]
+        others = [one.value for one in self._earned.values()]
         spelt = {self._key(value): value for value in (*others, *counts)} if others else {}
         counts = dict.fromkeys(spelt.values(), 0) | counts
         earners = [spelt[key] for key in self._earned]
@@ -78,6 +79,8 @@ class Breakdown:
             [*(value for _, value in leaders), *sorted(earners, key=lambda one: (-counts[one], one))]
         )
         rows = [{"value": value, "visits": counts[value], "share": counts[value] / total} for value in values]
+        if with_vanished and (limit is None or len(rows) < limit):
+            rows += ({"value": value, "visits": 0, "share": 0.0} for value in self._vanished(counts))
         if goal:
             self.fill(rows, ["conversions"])
             money = [revenue_column(currency) for currency in goal.currencies]
@@ -107,6 +110,14 @@ class Breakdown:
         }
         return {columns: work_out for columns, work_out in fillers.items() if callable(work_out)}
 
+    def _vanished(self, counts: Collection[str]) -> list[str]:
+        query = self._traffic.query
+        if not self._earlier or len(counts) >= MAX_LISTED or query.first > query.today:
+            return []
+        earlier, listed = self._earlier, set(map(self._key, counts))
+        gone = (value for value in earlier if self._key(value) not in listed)
+        return sorted(gone, key=lambda value: (-earlier[value], value))
+
     def _pageviews(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
         views = self._counted.hits
         for value in _values(rows):
@@ -115,13 +126,21 @@ class Breakdown:
 
     def _people(self, rows: list[Cells], wanted: list[str]) -> Iterator[Cells]:
         values, with_users = _values(rows), "users" in wanted
-        counted = people_in(self._traffic.selection, self._groups(values), with_users)
+        selection = self._traffic.selection
+        counted = people_in(selection, self._groups(values), with_users or self._may_lack_users)
         imported = list(map(self._of_imports, values))
         found = [
             _with_imported(one.held_within(row["visits"] - more.visits), more)
             for one, row, more in zip(counted, rows, imported, strict=True)
         ]
         return (one._asdict() if with_users else {"visitors": one.visitors} for one in found)
+
+    @property
+    def _may_lack_users(self) -> bool:
+        """Return whether to count users just to hold the estimates. In large parts that costs too much."""
+        traffic = self._traffic
+        days = [(day, None) for day in traffic.days]
+        return not traffic.history.has_large_parts and bool(traffic.figures([days])[0].users)
 
     def _of_visits(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
         sums = visit_sums(self._traffic.selection, self._groups(values := _values(rows)))
@@ -154,13 +173,15 @@ class Breakdown:
 
     def _changes(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
         earlier = {self._key(value): visits for value, visits in (self._earlier or {}).items()}
+        like = self._traffic.like_earlier
+        uncompared = like.uncompared(self._dimension) if like and self._earlier is not None else Counter()
         for row in rows:
             key = self._key(row["value"])
             is_known = self._earlier is not None and (key in earlier or len(earlier) < MAX_LISTED)
             previous = earlier.get(key, 0) if is_known else None
             yield {
                 "previous_visits": previous,
-                "change": None if previous is None else row["visits"] - previous,
+                "change": None if previous is None else row["visits"] - uncompared[key] - previous,
             }
 
     def _earnings(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
@@ -221,13 +242,17 @@ class Breakdown:
 
 
 def breakdowns(
-    traffic: Traffic, dimensions: Iterable[str], limit: int | None = None, with_people: bool = True
+    traffic: Traffic,
+    dimensions: Iterable[str],
+    limit: int | None = None,
+    with_people: bool = True,
+    with_vanished: bool = False,
 ) -> dict[str, list[Row]]:
     lists = {}
     for name in dimensions:
         breakdown = Breakdown(traffic, name)
         people = ["visitors", "users"] if with_people else []
-        breakdown.fill(rows := breakdown.rows(limit), ["pageviews", "change", *people])
+        breakdown.fill(rows := breakdown.rows(limit, with_vanished), ["pageviews", "change", *people])
         lists[name] = [Row(**row) for row in rows]
     return lists
 

@@ -6,10 +6,11 @@ from django_countries import countries
 
 from tallyboard.errors import InvalidInput
 from visits.counters.sites import Site
+from visits.history.errors import explaining_sql
 from visits.history.sql import TRUE, Sql
 from visits.models import SavedPageGroup
 from visits.queries.conditions import AmongUsers, Condition, HasProperty, HasValue, SignedIn
-from visits.queries.matching import Kind, ValueMatcher, kind_of
+from visits.queries.matching import Kind, ValueMatcher, as_pattern, kind_of
 from visits.reports.filters import Filter
 from visits.reports.labels import LANGUAGES
 from visits.reports.pruned import pruned_days
@@ -28,13 +29,19 @@ class SavedAudiences:
 
 def conditions_of(query: Query) -> list[Condition]:
     """One for each filter. Raises NotFound for a page group or an audience that does not exist."""
-    return [_condition(query, one) for one in query.filters]
+    with explaining_sql():
+        return [_condition(query, one) for one in query.filters]
 
 
 def goal_condition(goal: str) -> HasValue:
     if goal.startswith("/"):
         return HasValue("page", ValueMatcher([goal], "path", is_pattern=True))
     return HasValue("event", ValueMatcher([goal], "text"))
+
+
+def as_goal(value: str) -> str:
+    """Return the goal, or the flow's stop, that finds just this page or event."""
+    return as_pattern(value) if value.startswith("/") else value
 
 
 def _condition(query: Query, one: Filter) -> Condition:
@@ -52,7 +59,7 @@ def _condition(query: Query, one: Filter) -> Condition:
             )
         return AmongUsers(SavedAudiences.users_in(site, one.values), one.negated)
     if name := one.property_name:
-        named = [other for other in query.filters if other.dimension == "event" and not other.negated]
+        named = [other for other in query.filters if other.parameter in ("event", "event~")]
         events = _matcher(named[0]).matches(Sql("event")) if named else TRUE
         without_log = set(pruned_days(site, "events", query.first, query.last))
         return HasProperty(name, _matcher(one), hides_rare_values(query), one.negated, events, without_log)

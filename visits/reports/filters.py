@@ -1,13 +1,15 @@
 """Filters, and how they are spelt in an address, on the command line and in Python."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import QueryDict
 
 from tallyboard.errors import InvalidInput
 from visits.dimensions import CHANNELS, LABELS
+from visits.history.errors import explaining_sql
 from visits.models import SavedFilter
 from visits.reports.codes import country_code, language_code
 from visits.reports.labels import value_label
@@ -20,6 +22,9 @@ PROPERTY, SAVED = "property.", "saved_filter"
 OTHER_LABELS = {"page_group": "Page group", "signed_in": "Signed in", "audience": "Audience"}
 NAMES = ", ".join([*LABELS, *OTHER_LABELS, SAVED, f"{PROPERTY}NAME"])
 
+# The values of one parameter are alternatives. To ask for both, write page=/a&and.page=/b&and2.page=/c.
+_AND = re.compile(r"and([2-9]|[1-9][0-9])?\.")
+
 _ANSWERS = dict.fromkeys(["yes", "true", "1"], "yes") | dict.fromkeys(["no", "false", "0"], "no")
 
 
@@ -31,11 +36,20 @@ class Filter:
     values: tuple[str, ...]
     negated: bool = False
     is_pattern: bool = False
+    repeat: int = 0  # Tells it apart from other filters that would have the same parameter.
 
     @property
     def parameter(self) -> str:
-        """Its name in a URL, so that it reads `page=/`, `page!=/` or `page~=/blog/*`."""
-        return self.dimension + "!" * self.negated + "~" * self.is_pattern
+        """Its name in a URL, so that it reads `page=/`, `page!=/`, `page~=/blog/*` or `and.page=/`."""
+        prefix = {0: "", 1: "and."}.get(self.repeat, f"and{self.repeat}.")
+        return prefix + self.dimension + "!" * self.negated + "~" * self.is_pattern
+
+    def apart_from(self, parameters: Collection[str]) -> "Filter":
+        """Return it under a parameter that is none of these, so that it has to hold as well as they."""
+        one = self
+        while one.parameter in parameters:
+            one = replace(one, repeat=one.repeat + 1)
+        return one
 
     @property
     def property_name(self) -> str:
@@ -58,8 +72,10 @@ class Filter:
 
 def filter_named(parameter: str) -> Filter | None:
     """One without values, or None if the parameter is no filter."""
-    plain = parameter.removesuffix("~")
-    one = Filter(plain.removesuffix("!"), (), plain.endswith("!"), parameter.endswith("~"))
+    prefix = _AND.match(parameter)
+    start, repeat = (prefix.end(), int(prefix[1] or 1)) if prefix else (0, 0)
+    plain = parameter[start:].removesuffix("~")
+    one = Filter(plain.removesuffix("!"), (), plain.endswith("!"), parameter.endswith("~"), repeat)
     is_other = one.dimension in OTHER_LABELS and not one.is_pattern
     return one if one.dimension in LABELS or one.property_name or is_other or parameter == SAVED else None
 
@@ -73,10 +89,12 @@ def read_filters(site: str, parameters: QueryDict) -> tuple[Filter, ...]:
             raise _too_many()
         if parameter == SAVED:
             for name in given:
-                filters += read_filters(site, as_parameters(SavedFilter.named(site, name).lines, saved=False))
+                with explaining_sql():
+                    lines = SavedFilter.named(site, name).lines
+                filters += read_filters(site, as_parameters(lines, saved=False))
         elif given and (one := filter_named(parameter)):
             spelt = given if one.is_pattern else map(_SPELLINGS.get(one.dimension, str), given)
-            filters.append(Filter(one.dimension, tuple(dict.fromkeys(spelt)), one.negated, one.is_pattern))
+            filters.append(replace(one, values=tuple(dict.fromkeys(spelt))))
     if sum(len(one.values) for one in filters) > MAX_FILTER_VALUES:
         raise _too_many()
     return tuple(dict.fromkeys(filters))
@@ -99,7 +117,10 @@ def as_parameters(texts: Iterable[str] | str, saved: bool = True) -> QueryDict:
 
 
 def as_texts(filters: Iterable[Filter]) -> list[str]:
-    return [f"{one.parameter}={value}" for one in filters for value in one.values]
+    values: dict[str, tuple[str, ...]] = {}
+    for one in filters:
+        values[one.apart_from(values).parameter] = one.values
+    return [f"{parameter}={value}" for parameter, some in values.items() for value in some]
 
 
 def describe_filters(filters: Iterable[Filter]) -> str:

@@ -96,8 +96,7 @@ def imported_notices(traffic: "Traffic", of_figures: bool, of_list: str) -> Iter
             yield "Their visitors are a sum, so they show no change." * (not is_alike)
     if traffic.like_earlier and (day := traffic.like_earlier.left_out):
         yield (
-            f"An imported day has no hours, so the lists' changes leave out {span_label(day, day)}, although "
-            "they include today so far."
+            f"An imported day has no hours, so changes leave out {span_label(day, day)}, and today with it."
         )
 
 

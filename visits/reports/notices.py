@@ -8,7 +8,7 @@ from visits.dimensions import LABELS
 from visits.limits import MAX_LISTED
 from visits.reports.filter_notices import filter_notices
 from visits.reports.imported import imported_notices
-from visits.reports.labels import days_label
+from visits.reports.labels import days_label, span_label
 from visits.reports.pruned import pruned_days, pruned_notice
 from visits.reports.query import MAX_DAYS
 from visits.reports.traffic import Traffic
@@ -18,6 +18,10 @@ def notices(traffic: Traffic, *, of_figures: bool = True, of_list: str = "") -> 
     """Without `of_figures`, only those that concern a list, which `of_list` may name."""
     found = [*range_notices(traffic), *(_of_figures(traffic) if of_figures else ()), *filter_notices(traffic)]
     found.append(" ".join(filter(None, imported_notices(traffic, of_figures, of_list))))
+    if traffic.like_earlier and (day := traffic.like_earlier.recorded_from):
+        found.append(
+            f"Recording began on {span_label(day, day)}, within the compared range, so no change is shown."
+        )
     found += _of_rows(traffic, of_figures, of_list)
     found += traffic.goal.notices() if traffic.goal else ()
     return [notice for notice in found if notice]

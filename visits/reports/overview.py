@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from datetime import date
 
-from tallyboard.periods import DAY, Period, each_day
-from visits.counters.unions import Span
+from tallyboard.periods import Period, each_day
 from visits.dimensions import LABELS
 from visits.reports.breakdowns import breakdowns
+from visits.reports.comparison import ComparedRange, whole_days
 from visits.reports.notices import notices
 from visits.reports.pairing import paired
-from visits.reports.query import Interval
+from visits.reports.query import Query
 from visits.reports.results import Compared, Day, Figures, Point, Report
 from visits.reports.traffic import Traffic
 
@@ -21,7 +21,7 @@ def build_report(
 ) -> Report:
     query = traffic.query
     days = each_day(query.first, query.last)
-    total, *by_day = traffic.figures([_whole(days), *(_whole([day]) for day in days)])
+    total, *by_day = traffic.figures([whole_days(days), *(whole_days([day]) for day in days)])
     points, sums, imported = series(traffic), traffic.totals, traffic.imported.days
     return Report(
         **dict(total),
@@ -39,8 +39,8 @@ def build_report(
         ],
         series=points,
         heat_map=traffic.heat_map(),
-        breakdowns=breakdowns(traffic, dimensions, limit),
-        comparison=_compare(traffic, total, points) if query.compare else None,
+        breakdowns=breakdowns(traffic, dimensions, limit, with_vanished=True),
+        comparison=_compare(traffic, like, total, points) if (like := traffic.like_earlier) else None,
         goal=traffic.goal.totals() if traffic.goal else None,
         notices=notices(traffic),
     )
@@ -58,7 +58,7 @@ def series(traffic: Traffic) -> list[Point]:
             for hour in range(this_hour + 1 if day == today else calendar.hours_in(day))
         ]
     else:
-        periods = Period.covering(query.first, last, query.interval)
+        periods = calendar.periods(query.first, last, query.interval)
         places = [
             (one.label, max(one.first, query.first), min(one.last, query.last), None) for one in periods
         ]
@@ -70,7 +70,7 @@ def series(traffic: Traffic) -> list[Point]:
             last=b,
             hour=hour,
             unfinished=a <= today <= b and hour in (None, this_hour),
-            partial=_is_partial(query.interval, a, min(b, last)),
+            partial=_is_partial(query, a, min(b, last)),
             imported=traffic.imported.has_any(a, b),
             **dict(one),
         )
@@ -78,47 +78,30 @@ def series(traffic: Traffic) -> list[Point]:
     ]
 
 
-def _is_partial(interval: Interval, first: date, last: date) -> bool:
-    if interval == "hour":
+def pairs_of(traffic: Traffic, points: list[Point]) -> list[Point | None]:
+    """Return the like span of the compared range for each of the points."""
+    return paired(traffic.query, points, traffic.earlier, series(traffic.earlier))
+
+
+def _is_partial(query: Query, first: date, last: date) -> bool:
+    if query.interval == "hour":
         return False
-    period = Period.containing(first, interval)
+    period = query.site.calendar.period_of(first, query.interval)
     return (first, last) != (period.first, period.last)
 
 
-def _compare(traffic: Traffic, total: Figures, points: list[Point]) -> Compared:
-    query = traffic.query
+def _compare(traffic: Traffic, like: ComparedRange, total: Figures, points: list[Point]) -> Compared:
     earlier = traffic.earlier
-    until = None
-    if query.is_unfinished:
-        today, hour = query.site.calendar.hour_of(query.now)
-        days = (today - query.first).days
-        if days and earlier.query.first + DAY * days in earlier.imported.days:
-            hour = 0  # It has no hours, so whole days are compared.
-        total, previous = (_so_far(one, days, hour) for one in (traffic, earlier))
-        until = query.site.calendar.hour_label(today, hour)
-    else:
-        [previous] = earlier.figures([_whole(each_day(earlier.query.first, earlier.query.last))])
+    current, previous, until = like.headline(total)
     its_points = series(earlier)
     return Compared(
         first=earlier.query.first,
         last=earlier.query.last,
         until=until,
-        current=total,
+        current=current,
         previous=previous,
+        recorded_from=like.recorded_from,
         visitors_alike=traffic.visitors_are_like(earlier),
         series=its_points,
-        paired=paired(query, points, earlier, its_points),
+        paired=paired(traffic.query, points, earlier, its_points),
     )
-
-
-def _so_far(traffic: Traffic, days: int, hours: int) -> Figures:
-    """The figures of a range's first whole days and then hours. Users are known only by whole days."""
-    query = traffic.query
-    open_day = query.first + DAY * days
-    whole = _whole(each_day(query.first, min(open_day - DAY, query.last)))
-    figures, of_whole_days = traffic.figures([[*whole, *((open_day, hour) for hour in range(hours))], whole])
-    return figures.model_copy(update={"users": of_whole_days.users if whole else None})
-
-
-def _whole(days: Iterable[date]) -> list[Span]:
-    return [(day, None) for day in days]

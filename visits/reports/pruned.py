@@ -1,6 +1,7 @@
 """Which days retention has taken data from. What rests on such a day is unknown, never zero."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from datetime import date
 from itertools import takewhile
 from typing import Literal
@@ -45,6 +46,14 @@ def pruned_notice(kind: Kind, days: Collection[date], outcome: str = "What rests
     if not days:
         return ""
     return f"Data retention {_WHAT[kind]} for {days_label(days)}. {outcome}"
+
+
+def gap_notices(site: Site, needed: Iterable[tuple[Kind, date, date]], outcome: str) -> list[str]:
+    """Return one for each kind of data that is missing on any of the days from which it is needed."""
+    lacking = defaultdict[Kind, set[date]](set)
+    for kind, first, last in sorted(needed):
+        lacking[kind].update(pruned_days(site, kind, first, last))
+    return [pruned_notice(kind, days, outcome) for kind, days in lacking.items() if days]
 
 
 def _without_log(history: History) -> list[date]:

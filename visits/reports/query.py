@@ -1,7 +1,7 @@
 """The question that a report answers."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 from tallyboard.periods import DAY, Period, Unit
@@ -50,6 +50,32 @@ class Query:
         """How many months earlier the range to compare with lies, or 0 if that goes by days."""
         months = 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1
         return 12 if self.compare == "year" else months * self.is_whole_months
+
+    @property
+    def compares_dates(self) -> bool:
+        """Return whether it is compared with other years, in which a day's like is the same date."""
+        return self.months_back > 0 and self.months_back % 12 == 0
+
+    def earlier_day(self, day: date) -> date:
+        """Return the day that this one is compared with or, if there is none, the last one before that."""
+        earlier = self.earlier()
+        if self.compares_dates:
+            return months_before(day, self.months_back)
+        return min(earlier.first + (day - self.first), earlier.last)
+
+    def like_day(self, day: date) -> date | None:
+        """Return the day that this one is compared with. Most years have none for 29 February."""
+        like = self.earlier_day(day)
+        is_like = (
+            like.day == day.day if self.compares_dates else like - self.earlier().first == day - self.first
+        )
+        return like if is_like else None
+
+    def same_time_on(self, day: date) -> float:
+        """Return the moment of that day at which the clock showed what it shows now."""
+        calendar = self.site.calendar
+        clock = datetime.fromtimestamp(self.now, calendar.zone).timetz()
+        return min(datetime.combine(day, clock).timestamp(), calendar.start_of(day + DAY) - 0.001)
 
     def file_name(self, subject: str) -> str:
         return f"{self.site.name}-{subject}-{self.first}-{self.last}"

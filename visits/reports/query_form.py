@@ -110,7 +110,8 @@ class QueryForm(forms.Form):
         return values
 
     def _preset(self, name: str, today: date) -> tuple[date, date]:
-        month, last_week = Period.containing(today, "month"), Period.containing(today, "week").shifted(-1)
+        month = Period.containing(today, "month")
+        last_week = self._site.calendar.period_of(today, "week").shifted(-1)
         if name == "all":
             recorded = sorted({*self._site.recorded_days(), *imported_span(self._site)}) or [today]
             if (recorded[-1] - recorded[0]).days >= MAX_DAYS:

@@ -17,6 +17,9 @@ class Figures(BaseModel):
     visit_seconds: float | None = Field(description="The mean time from a visit's first hit to its last.")
 
 
+UNKNOWN_FIGURES = Figures(**dict.fromkeys(Figures.model_fields))
+
+
 class Day(Figures):
     date: datetime.date
     imported: bool = Field(default=False, description="Whether it came from another tool.")
@@ -44,7 +47,7 @@ class Row(BaseModel):
     )
     users: int | None = Field(default=None, description="Exact. Null if some visits do not say who came.")
     previous_visits: int | None = Field(default=None, description="In the like part of the compared range.")
-    change: int | None = Field(default=None, description="Visits less previous visits.")
+    change: int | None = Field(default=None, description="Visits less previous visits, both up to `until`.")
     conversions: int | None = Field(default=None, description="With a goal: the visits that reached it.")
     conversion_rate: float | None = Field(
         default=None, description="Conversions divided by the row's visits."
@@ -71,6 +74,10 @@ class Compared(BaseModel):
     until: str | None = Field(description="In an unfinished range, the time up to which both are compared.")
     current: Figures
     previous: Figures
+    recorded_from: datetime.date | None = Field(
+        default=None,
+        description="If recording began within the earlier range, when. `previous` is then null.",
+    )
     visitors_alike: bool = Field(description="False if imported days keep the visitors from being compared.")
     series: list[Point] = Field(description="By the earlier range's own weeks or months.")
     paired: list[Point | None] = Field(description="The like span for each point of the report's series.")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from visits import hits, response_times
-from visits.queries.requests import Tallies, tallies
+from visits.queries.requests import Tallies, has_times, tallies
+from visits.reports.comparison import ComparedRange
 from visits.reports.traffic import Traffic
 
 Rows = list[list[Any]]
@@ -52,9 +53,19 @@ SERVER_TABLES: dict[str, tuple[str, list[str], Callable[[Tallies], Rows]]] = {
 }
 
 
-def server_rows(traffic: Traffic, name: str) -> Rows:
+def server_rows(traffic: Traffic, name: str, end: float | None = None) -> Rows:
     stored_as, _, make_rows = SERVER_TABLES[name]
     return sorted(
-        make_rows(tallies(traffic.history, stored_as, traffic.query.with_suspected)),
+        make_rows(tallies(traffic.history, stored_as, traffic.query.with_suspected, end)),
         key=lambda row: (-row[1], row[0]),
     )
+
+
+def compared_rows(like: ComparedRange, name: str) -> Rows | None:
+    """Return the rows of the like part of the compared range, or None if that is not known."""
+    earlier = like.traffic
+    if not like.knows() or like.left_out:
+        return None
+    if like.is_cut and not has_times(earlier.history, SERVER_TABLES[name][0], earlier.query.last):
+        return None
+    return server_rows(earlier, name, like.end)

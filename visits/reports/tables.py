@@ -55,7 +55,7 @@ class RankedTable:
 
     @cached_property
     def _before_search(self) -> list[Cells]:
-        return self._source.rows(with_vanished=self.sort in ("change", "previous_visits"))
+        return self._source.rows(with_vanished=True)
 
     @cached_property
     def rows(self) -> list[Cells]:
@@ -66,7 +66,9 @@ class RankedTable:
 
     def leaders(self, limit: int | None) -> list[Cells]:
         """The first rows, which cost less than putting all in order."""
-        return self.rows[:limit] if self._search or self.sort else self._source.rows(limit)
+        return (
+            self.rows[:limit] if self._search or self.sort else self._source.rows(limit, with_vanished=True)
+        )
 
     def filled(self, rows: list[Cells], columns: Collection[str] | None = None) -> list[Cells]:
         self._source.fill(rows, self.columns if columns is None else columns)

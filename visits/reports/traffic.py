@@ -1,19 +1,21 @@
 """The visits that a query selects, and their totals."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
 from tallyboard.conf import get_config
-from tallyboard.periods import DAY
+from tallyboard.periods import DAY, each_day
 from visits.counters.unions import Span, count_users
 from visits.history.snapshot import History
 from visits.history.summaries import Hours, Totals
+from visits.queries.conditions import BeganBefore
 from visits.queries.lists import Counted, count_values
 from visits.queries.people import People, people_during
 from visits.queries.selection import Selection
-from visits.queries.totals import pageviews_by_hour, totals_by_hour
-from visits.queries.visitors import count_visitors
+from visits.queries.totals import pageviews_by_hour, totals_by_hour, totals_until
+from visits.queries.visitors import count_visitors, count_visitors_until
 from visits.reports.comparison import ComparedRange
 from visits.reports.conditions import conditions_of
 from visits.reports.filters import Filter
@@ -21,7 +23,7 @@ from visits.reports.goals import Goal
 from visits.reports.imported import Imported
 from visits.reports.pruned import pruned_days
 from visits.reports.query import Query
-from visits.reports.results import Figures
+from visits.reports.results import UNKNOWN_FIGURES, Figures
 
 Union = tuple[Span, ...]
 
@@ -120,6 +122,42 @@ class Traffic:
             for figures, its_own, union in zip(self._counted_figures(own), own, listed, strict=True)
         ]
 
+    def figures_until(self, first: date, end: float) -> Figures:
+        """Return those from a day's start up to a moment or, if its day has no rows left, its hour's end."""
+        day, hour = self.site.calendar.hour_of(end)
+        days = each_day(first, day)
+        by_hour: list[Span] = [*((one, None) for one in days[:-1]), *((day, at) for at in range(hour + 1))]
+        if not (day in self._summaries and self._summaries[day].has_visits):
+            return self.figures([by_hour])[0]
+        own, imported = [one for one in days if one in self._summaries], self.imported.days.keys() & days
+        is_pruned = not set(own).isdisjoint(self.days_without("breakdowns"))
+        if day in imported or (self.query.filters and (imported or is_pruned or self._is_unanswered(own))):
+            return UNKNOWN_FIGURES
+        own = [one for one in own if one not in imported]
+        totals = Totals.sum(
+            [
+                *map(self.imported.totals, imported),
+                *(self._day_totals[one] for one in own[:-1]),
+                totals_until(self.selection, day, end),
+            ]
+        )
+        if (visitors := self._visitors_until(own, end)) is None:
+            visitors = self.figures([by_hour])[0].visitors
+        else:
+            visitors += sum(self.imported.days[one].visitors for one in imported)
+        return _figures(totals, People(visitors, None).held_within(totals.visits).visitors, None)
+
+    def _visitors_until(self, days: list[date], end: float) -> int | None:
+        whole = tuple((day, None) for day in days)
+        if not self._summaries[days[-1]].has_every_mark:
+            return None
+        if self._is_wholly_selected(whole) and not self._suspected_in(whole):
+            return count_visitors_until(self.history, days, end)
+        if not set(days).isdisjoint(self.days_without("breakdowns")):
+            return None
+        so_far = replace(self.selection, conditions=[*self.conditions, BeganBefore(end)])
+        return people_during(so_far, [whole])[0].visitors
+
     def visitors_are_like(self, other: "Traffic") -> bool:
         """A sum of days' visitors cannot be compared with a count of different people."""
         if self.query.first == self.query.last or (self.is_only_imported and other.is_only_imported):
@@ -143,7 +181,7 @@ class Traffic:
         if not imported:
             return counted
         if self.query.filters or any(hour is not None for _, hour in imported):
-            return _figures(None, None, None)
+            return UNKNOWN_FIGURES
         totals = [self.imported.totals(day) for day, _ in imported]
         totals += (self._totals_of(span) for span in own if span[0] in self._summaries)
         visitors = sum(self.imported.days[day].visitors for day, _ in imported)
@@ -202,7 +240,7 @@ class Traffic:
     def _known_figures(self, union: Union, people: People) -> Figures:
         pruned = {kind for day, _ in union for kind in self._summaries[day].pruned}
         if self.query.filters and ("breakdowns" in pruned or self._is_unanswered(day for day, _ in union)):
-            return _figures(None, None, None)
+            return UNKNOWN_FIGURES
         totals, hours = (
             Totals.sum(map(self._totals_of, union)),
             [day for day, hour in union if hour is not None],
@@ -229,12 +267,12 @@ class Traffic:
         return totals._replace(pageviews=self._pageviews.get(span, 0)) if self.conditions else totals
 
 
-def _figures(totals: Totals | None, visitors: int | None, users: int | None) -> Figures:
+def _figures(totals: Totals, visitors: int | None, users: int | None) -> Figures:
     return Figures(
         visitors=visitors,
         users=users,
-        visits=totals.visits if totals else None,
-        pageviews=totals.pageviews if totals else None,
-        bounce_rate=totals.bounces / totals.visits if totals and totals.visits else None,
-        visit_seconds=totals.seconds / totals.visits if totals and totals.visits else None,
+        visits=totals.visits,
+        pageviews=totals.pageviews,
+        bounce_rate=totals.bounces / totals.visits if totals.visits else None,
+        visit_seconds=totals.seconds / totals.visits if totals.visits else None,
     )

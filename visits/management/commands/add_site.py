@@ -17,9 +17,14 @@ class Command(TallyboardCommand):
         parser.add_argument(
             "--time-zone", metavar="ZONE", help="such as Europe/Berlin; by default, that of the settings"
         )
+        parser.add_argument(
+            "--first-day-of-week",
+            metavar="DAY",
+            help="such as Sunday; by default FIRST_DAY_OF_WEEK if the settings have it, or else Monday",
+        )
 
     def handle(self, *, name: str, host: list[str], time_zone: str | None, **options: Any) -> None:
-        saved = add_site(name, host, time_zone)
+        saved = add_site(name, host, time_zone, options["first_day_of_week"])
         self.stdout.write(saved.summary)
         if saved.warning:
             self.stderr.write(saved.warning, style_func=self.style.WARNING)

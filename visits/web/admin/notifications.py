@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern
 
-from tallyboard.periods import Period
 from tallyboard.web.admin_tools import RedisAdmin
 from visits.counters.sites import Site
 from visits.models import Alert, MailReport, Notification
@@ -128,7 +127,7 @@ class MailReportAdmin(_SubscriptionAdmin):
     def send_latest(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for report in queryset:
             site = Site.open(report.site)
-            period = Period.containing(site.calendar.today(), report.unit).shifted(-1)
+            period = site.calendar.period_of(site.calendar.today(), report.unit).shifted(-1)
             self.send_now(request, schedule.addressed(report, report_mail(site, period, time.time())))
 
 

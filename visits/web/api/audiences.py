@@ -17,7 +17,7 @@ from visits.counters.sites import Site
 from visits.housekeeping import personal
 from visits.models import SavedAudience
 from visits.web.api.queries import clearance
-from visits.web.api.schemas import USERS, Body, Count, Days, Name, Paging, UserPage, make_router
+from visits.web.api.schemas import USERS, Body, Days, Name, Paging, UserPage, make_router
 
 router = make_router("Audiences")
 
@@ -26,12 +26,13 @@ class Parts(Body):
     parts: list[Part] = Field(min_length=1, max_length=MAX_PARTS, description="Read from first to last.")
 
 
-class Size(Count):
+class Size(Schema):
+    users: int | None = Field(description="Null if none is left of days that retention has pruned.")
     notices: list[str] = Field([], description="What makes the count unsure or matches nothing, if anything.")
 
     @classmethod
     def of(cls, rule: AudienceRule) -> "Size":
-        return cls(users=len(rule.audience()), notices=[*rule.gaps(), *rule.notices()])
+        return cls(users=rule.audience().count(), notices=[*rule.gaps(), *rule.notices()])
 
 
 class AudienceDefinition(Schema):

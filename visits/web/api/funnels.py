@@ -79,7 +79,7 @@ def funnel_dropped(
     days: Query[Days],
     paging: Query[Paging],
 ) -> UserPage:
-    """The users who dropped after a step."""
+    """The users who dropped after a step. Those who still have time for the next are not among them."""
     asked, saved = _query(request, site, "step", *Paging.model_fields), Funnel.open(name, site=site)
     saved.require_events(step + 1)
     return paging.of(saved.dropped(step, asked.first, asked.last, filters=as_texts(asked.filters)))

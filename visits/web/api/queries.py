@@ -21,7 +21,9 @@ def _parameter(name: str, description: str, **schema: Any) -> dict[str, Any]:
 _FILTERS = [
     *(
         _parameter(
-            name, f"A filter. Repeat it for any of several. {name}! is 'is not', and {name}~ takes a pattern."
+            name,
+            f"A filter. Repeat it for any of several. {name}! is 'is not', and {name}~ takes a pattern. "
+            f"and.{name}, and2.{name} and so on must hold as well.",
         )
         for name in LABELS
     ),

@@ -43,9 +43,10 @@ class Count(Schema):
 
 
 class UserPage(Schema):
-    users: int = Field(description="How many there are in all.")
+    users: int | None = Field(description="How many there are in all. Null if none is left of pruned days.")
     user_ids: list[str]
     cursor: int | None = Field(description="Pass it back for the next page. Null on the last.")
+    notices: list[str] = Field([], description="Which of its days retention has pruned, if any.")
 
 
 class Paging(Schema):
@@ -55,7 +56,9 @@ class Paging(Schema):
     def of(self, audience: Audience) -> UserPage:
         users = audience.snapshot()
         user_ids, cursor = users.page(self.cursor, self.limit)
-        return UserPage(users=len(users), user_ids=user_ids, cursor=cursor)
+        gaps = audience.gaps()
+        count = None if gaps and not len(users) else len(users)
+        return UserPage(users=count, user_ids=user_ids, cursor=cursor, notices=gaps)
 
 
 def make_router(tag: str) -> Router:

@@ -13,6 +13,7 @@ class Cell(NamedTuple):
     text: str
     style: str = "muted"
     title: str = ""
+    is_estimate: bool = False
 
 
 class Column(NamedTuple):
@@ -83,7 +84,11 @@ def shown_columns(table: str, names: list[str], is_full: bool) -> list[Column]:
 
 def _plain(name: str, style: str = "muted") -> Column:
     heading, spell, meaning = _SPELT[name]
-    return Column(name, heading, lambda row: Cell(spell(row[name]), style), meaning)
+
+    def cell(row: Cells) -> Cell:
+        return Cell(spell(row[name]), style, is_estimate=name == "visitors" and bool(row[name]))
+
+    return Column(name, heading, cell, meaning)
 
 
 def _revenue(name: str) -> Column:

@@ -9,7 +9,7 @@ from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 
 from tallyboard.errors import InvalidInput
-from tallyboard.periods import Period
+from tallyboard.periods import WEEKDAYS, Period
 from visits.audiences import Audience
 from visits.counters.sites import Site
 from visits.counters.unions import Span
@@ -120,10 +120,11 @@ def _pickers(
     calendar = site.calendar
     return {
         "around": around,
+        "weekday_letters": [WEEKDAYS[number][0] for number in calendar.weekdays],
         "months": [
             (
                 month.label,
-                range(month.first.weekday()),
+                range(calendar.weekdays.index(month.first.weekday())),
                 [(day, day in days, day in recorded) for day in month.days],
             )
             for month in months

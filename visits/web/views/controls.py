@@ -8,8 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from tallyboard.templatetags.tallyboard import UNKNOWN
+from visits.dimensions import GATHERED
 from visits.models import SavedFilter
-from visits.reports.filters import SAVED, as_parameters, describe_filters, read_filters
+from visits.reports.breakdowns import PAGE_GROUP
+from visits.reports.conditions import as_goal
+from visits.reports.filters import SAVED, Filter, as_parameters, describe_filters, read_filters
 from visits.reports.labels import money_label, span_label
 from visits.reports.query import Query
 from visits.reports.query_form import (
@@ -56,7 +59,17 @@ class Controls:
         return self.link(dict.fromkeys(_RANGE) | changes)
 
     def filter_link(self, dimension: str, value: str) -> str:
-        return self.link({dimension: value}, "overview")
+        return self.link(self.narrowed(dimension, value), "overview")
+
+    def narrowed(self, dimension: str, value: str) -> dict[str, str]:
+        """Return the parameter that keeps, of the selected visits, just those that have the value."""
+        if dimension not in (*GATHERED, PAGE_GROUP):
+            return {dimension: value}  # A visit has only one, so it takes the place of any others.
+        taken = {name for name, values in self._state.items() if any(values) and value not in values}
+        if dimension == "event" and any(one.property_name for one in self.form.query.filters):
+            # The plain parameter also says which events a property is asked of, and that must not change.
+            taken |= set() if self._state.get("event") == [value] else {"event"}
+        return {Filter(dimension, (value,)).apart_from(taken).parameter: value}
 
     def added_filter(self) -> HttpResponse | None:
         """If the filter form was sent, a redirect to the plain URL of its result."""
@@ -68,6 +81,10 @@ class Controls:
 
     def filter_state(self) -> dict[str, list[str]]:
         return range_and_filters(applied(self._page, self.viewer.request.GET))
+
+    def flow_link(self, stop: str) -> str:
+        suspected = {"include_suspected": "1"} if self.form.query.with_suspected else {}
+        return self.viewer.url("flow", path=as_goal(stop), **self.filter_state(), **suspected)
 
     def goal_context(self, traffic: Traffic) -> dict[str, Any]:
         """For visits/goal_menu.html and visits/goal.html."""

@@ -9,9 +9,9 @@ from visits.events import EventLog
 from visits.events.selected import SelectedEvents
 from visits.events.summary import count_by_period, is_identifier
 from visits.queries.min_people import MIN_PEOPLE
-from visits.reports.imported import imported_days, imported_notice
+from visits.reports.imported import imported_notice
 from visits.reports.labels import part_label
-from visits.reports.pruned import pruned_days, pruned_notice
+from visits.reports.pruned import pruned_notice
 from visits.reports.query import Query
 from visits.web.views.builder_links import builder_url, filtered_part
 from visits.web.views.controls import Controls
@@ -31,14 +31,11 @@ def events(viewer: Viewer) -> HttpResponse:
         selected = SelectedEvents(query)
         counts = selected.counts()
         name = viewer.request.GET.get("name") or next((one.name for one in counts), "")
-        pruned = set(pruned_days(viewer.site, "events", query.first, query.last))
+        pruned = set(selected.pruned)
         context |= {"name": name, "filter_notices": selected.notices()}
         context["unknown"] = pruned_notice("events", pruned, "Counts and properties leave those days out.")
-        pruned.update(imported_days(viewer.site, query.first, query.last))
-        context["counts"] = [
-            (one.name, _known(one.events, pruned or one.unknown), controls.link({"name": one.name}))
-            for one in counts
-        ]
+        pruned.update(selected.imported)
+        context["counts"] = [(one.name, one.events, controls.link({"name": one.name})) for one in counts]
         if not (pruned or selected.unanswered):
             context["csv"] = controls.link({"name": None, "interval": None}, "events-csv")
             context["properties_csv"] = controls.link({"name": name, "interval": None}, "properties-csv")
@@ -69,18 +66,13 @@ def _wholly_known(viewer: Viewer) -> SelectedEvents:
     query = viewer.query()
     selected = SelectedEvents(query)
     gaps = [
-        pruned_notice("events", pruned_days(viewer.site, "events", query.first, query.last)),
-        imported_notice(imported_days(viewer.site, query.first, query.last), "Their events are not known."),
+        pruned_notice("events", selected.pruned),
+        imported_notice(selected.imported, "Their events are not known."),
         *(selected.notices() if selected.unanswered else ()),
     ]
     if any(gaps):
         raise NotFound(" ".join([*filter(None, gaps), "A file cannot say so. Choose other days."]))
     return selected
-
-
-def _known(count: int, is_partial: object) -> int | None:
-    """What is left of a pruned log is worth showing, but none left does not mean that there were none."""
-    return None if is_partial and not count else count
 
 
 def _chart(controls: Controls, log: EventLog, name: str, query: Query, pruned: set[date]) -> dict[str, Any]:
@@ -105,15 +97,16 @@ def _one_event(
 ) -> dict[str, Any]:
     query, log = selected.query, selected.log
     lacking = pruned | {day for day, logged in selected.unanswered.items() if name in logged}
-    without_users = pruned_days(viewer.site, "users", query.first, query.last)
     users_url = builder_url(viewer, filtered_part("did", query, viewer.request.GET, name))
     # The overview counts visits, so there the event is one more filter.
-    visits = {**controls.filter_state(), "event": name}
+    visits = {**controls.filter_state(), **controls.narrowed("event", name)}
     context: dict[str, Any] = {
-        "total": _known(log.count(name, *selected.span), lacking),
+        "total": selected.total(name),
         "unanswered": selected.unknown[name],
         "crowd": MIN_PEOPLE,
-        "unknown_users": pruned_notice("users", without_users, "The users who did it are not known."),
+        "unknown_users": pruned_notice(
+            "users", selected.without_users, "The users who did it are not known."
+        ),
         "users_url": users_url,
         "saving": [*controls.ways_to_save(query), ("Open as an audience", users_url)],
         "goal_url": viewer.url("overview", **visits),

@@ -1,5 +1,6 @@
 """The pages before and after a path. A click on one makes the path longer."""
 
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from django.http import HttpResponse, HttpResponseBase
 
 from tallyboard.errors import NotFound
 from tallyboard.files.csv_export import csv_response
+from visits.reports.conditions import as_goal
 from visits.reports.flow import MAX_STOPS, build_flow
 from visits.reports.overview import TOP_ROWS
 from visits.reports.results import Flow, Neighbour
@@ -38,9 +40,11 @@ def flow(viewer: Viewer) -> HttpResponse:
     context = controls.context()
     if "query" not in context:
         return render_page(viewer, "flow", "flow", context, 400)
-    traffic = Traffic(context["query"])
+    traffic = Traffic(replace(context["query"], compare=None))
     starts = [
-        row["value"] for name in ("page", "event") for row in RankedTable(traffic, name).leaders(_SUGGESTED)
+        as_goal(row["value"])
+        for name in ("page", "event")
+        for row in RankedTable(traffic, name).leaders(_SUGGESTED)
     ]
     context |= {"starts": starts, "kept_by_start": controls.hidden_fields("path")}
     if path := _path(viewer) or starts[:1]:
@@ -71,7 +75,7 @@ def _diagram(controls: Controls, found: Flow) -> dict[str, Any]:
 
     def branches(neighbours: list[Neighbour], is_after: bool) -> list[Branch]:
         listed = [
-            Branch(one.page, one.times, one.share, link([*path, one.page] if is_after else [one.page, *path]))
+            Branch(one.page, one.times, one.share, longer(as_goal(one.page), is_after))
             for one in neighbours
             if one.page
         ]
@@ -79,6 +83,9 @@ def _diagram(controls: Controls, found: Flow) -> dict[str, Any]:
             listed.append(Branch("Other pages", others, others / (found.times or 1)))
         end = "Left the site" if is_after else "Began here"
         return listed + [Branch(end, one.times, one.share, is_end=True) for one in neighbours if not one.page]
+
+    def longer(stop: str, is_after: bool) -> str:
+        return link([*path, stop] if is_after else [stop, *path])
 
     def link(stops: list[str]) -> str:
         return controls.link({"path": stops}) if 1 <= len(stops) <= MAX_STOPS else ""

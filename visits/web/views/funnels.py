@@ -19,6 +19,7 @@ from visits.history.snapshot import History
 from visits.models import SavedFunnel
 from visits.queries.events import property_names
 from visits.queries.lists import count_values
+from visits.queries.matching import as_pattern
 from visits.queries.selection import Selection
 from visits.reports.filters import PROPERTY
 from visits.reports.labels import value_label
@@ -103,6 +104,7 @@ def funnel_csv(viewer: Viewer) -> HttpResponseBase:
         "low",
         "high",
         "p_value",
+        "on_their_way",
     ]
     return csv_response(query.file_name("funnel"), header, _csv_rows(found))
 
@@ -121,10 +123,8 @@ def _form(viewer: Viewer, saved: Funnel | None) -> FunnelForm:
 def _suggest(form: FunnelForm, query: Query) -> None:
     history = History(query.site, query.first, query.last)
     pages, properties = count_values(Selection(history), "page").visits, property_names(history)
-    form.suggest(
-        nlargest(_SUGGESTED_PAGES, (page for page in pages if page[0] == "/"), key=pages.__getitem__),
-        properties,
-    )
+    leaders = nlargest(_SUGGESTED_PAGES, (page for page in pages if page[0] == "/"), key=pages.__getitem__)
+    form.suggest(list(map(as_pattern, leaders)), properties)
 
 
 def _saving(viewer: Viewer, form: FunnelForm, funnel: Funnel, opened_as: str) -> Saving:
@@ -229,10 +229,22 @@ def _csv_rows(found: FunnelAnalysis) -> Iterator[list[Any]]:
             step.share,
             step.median_seconds,
             *[None] * 3,
+            step.on_their_way,
         ]
     for group in found.split.groups if found.split else ():
         for number, (step, count) in enumerate(zip(found.steps, group.reached, strict=True), 1):
             is_last = number == len(found.steps)
-            dropped = 0 if is_last else count - group.reached[number]
+            going = group.on_their_way[number - 1]
+            dropped = 0 if is_last else count - group.reached[number] - going
             tested = [group.low, group.high, group.p_value] if is_last else [None] * 3
-            yield [group.value, number, step.event, count, dropped, count / group.reached[0], None, *tested]
+            yield [
+                group.value,
+                number,
+                step.event,
+                count,
+                dropped,
+                count / group.reached[0],
+                None,
+                *tested,
+                going,
+            ]

@@ -112,7 +112,7 @@ def _listing(
             f"from {note}" if note and name == "missing" else note,
             row[measure] or 0,
             [column.cell(row) for column in columns],
-            controls.viewer.url("flow", path=value, **controls.filter_state()) if has_flow else "",
+            controls.flow_link(value) if has_flow else "",
         )
 
     headings = [

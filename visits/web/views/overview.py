@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from django.http import HttpResponse
 
-from tallyboard.periods import Period
 from tallyboard.templatetags.tallyboard import duration, number, percent
 from visits.history.imported_days import imported_span
 from visits.models import SavedPageGroup
@@ -73,7 +72,7 @@ def overview(viewer: Viewer) -> HttpResponse:
         "compares_with_import": query.compare and traffic.earlier.imported.days,
         "chart": _chart(controls, report, metric) | {"notes": notes.by_point(report.series)},
         "notes": notes,
-        "chart_csv": controls.link({}, "table-csv", "series"),
+        "chart_csv": controls.csv_link("series"),
         "intervals": [
             (label, controls.link({"interval": name}), name == query.interval)
             for name, label in INTERVALS.items()
@@ -82,7 +81,9 @@ def overview(viewer: Viewer) -> HttpResponse:
         "panels": [
             _panel(controls, traffic, name) for name in PANELS if name != "server" or not viewer.share_token
         ],
-        "heat_map": list(zip(WEEKDAYS, report.heat_map or [], strict=False)),
+        "heat_map": [(WEEKDAYS[day], report.heat_map[day]) for day in viewer.site.calendar.weekdays]
+        if report.heat_map
+        else [],
         "hottest": max(map(max, report.heat_map or [[0]])),
         "heat_map_csv": controls.link({}, "table-csv", "heat_map"),
         "suspected_switch": (query.with_suspected or traffic.history.with_suspected())
@@ -134,7 +135,7 @@ def _chart(controls: Controls, report: Report, name: str) -> dict[str, Any]:
     series: list[dict[str, Any]] = [
         {"label": METRICS[name].label, "values": [getattr(one, name) for one in points]}
     ]
-    if report.comparison and report.comparison.previous.visits:
+    if report.comparison and (report.comparison.previous.visits or report.comparison.recorded_from):
         pairs = report.comparison.paired
         values = [one and getattr(one, name) for one in pairs]
         labels = [one and one.label for one in pairs]
@@ -160,7 +161,7 @@ def _label(point: Point, query: Query) -> str:
     if not point.partial:
         return point.label
     last = query.today if point.unfinished else point.last
-    return part_label(Period.containing(point.first, unit_of(query)), point.first, last)
+    return part_label(query.site.calendar.period_of(point.first, unit_of(query)), point.first, last)
 
 
 def _tick(point: Point, report: Report, interval: str) -> str:

@@ -10,6 +10,7 @@ from tallyboard.errors import InvalidInput
 from tallyboard.web.access import View
 from tallyboard.web.once import once
 from visits.models import SavedFilter, SavedPageGroup
+from visits.queries.matching import as_pattern
 from visits.reports.filters import SAVED, Filter, as_texts, filter_named
 from visits.reports.saved_filters import save_filter, save_page_group
 from visits.web.views.saving import Saving
@@ -35,7 +36,9 @@ SAVED_AS = {
 def pages_named(filters: Sequence[Filter]) -> list[str]:
     """Empty unless the filters say nothing else."""
     is_only_pages = len(filters) == 1 and filters[0].dimension == "page" and not filters[0].negated
-    return list(filters[0].values) if is_only_pages else []
+    if not is_only_pages:
+        return []
+    return list(filters[0].values if filters[0].is_pattern else map(as_pattern, filters[0].values))
 
 
 def saving_page(noun: Literal["filter", "page group"]) -> View:

@@ -12,8 +12,10 @@ from django.views.decorators.csrf import csrf_protect
 
 from tallyboard.conf import get_config
 from tallyboard.errors import InvalidInput, NotFound
+from tallyboard.periods import WEEKDAYS
 from tallyboard.web.once import announce, once
 from visits.counters.hosts import SavedSite, add_site, change_site, hosts_of, typed_site_name, zone_names
+from visits.counters.sites import usual_first_weekday
 from visits.host_lists import parse_hosts
 from visits.models import RecordedDay
 from visits.web.views.viewer import Viewer, site_page
@@ -34,6 +36,9 @@ class SiteForm(forms.Form):
     time_zone = forms.ChoiceField(
         required=False, help_text="Where its days begin. It cannot be changed once the site has data."
     )
+    first_day_of_week = forms.ChoiceField(
+        label="First day of the week", required=False, help_text="For charts, retention and “Last week”."
+    )
 
     def clean_hosts(self) -> tuple[str, ...]:
         try:
@@ -48,6 +53,12 @@ class SiteForm(forms.Form):
             *((name, name.replace("_", " ")) for name in zone_names()),
         ]
 
+    def offer_weekdays(self, unchosen: str) -> None:
+        self.fields["first_day_of_week"].choices = [  # type: ignore[attr-defined]
+            ("", unchosen),
+            *((name, name) for name in WEEKDAYS),
+        ]
+
 
 class NewSiteForm(SiteForm):
     name = forms.CharField(
@@ -60,6 +71,7 @@ class NewSiteForm(SiteForm):
         super().__init__(data)
         self.fields["hosts"].required = True
         self.offer_zones(f"As in the settings ({get_config().time_zone})")
+        self.offer_weekdays(f"As in the settings ({WEEKDAYS[usual_first_weekday()]})")
 
     def clean_name(self) -> str:
         try:
@@ -68,7 +80,9 @@ class NewSiteForm(SiteForm):
             raise forms.ValidationError(str(error)) from None
 
     def save(self) -> SavedSite:
-        return add_site(*(self.cleaned_data[name] for name in ("name", "hosts", "time_zone")))
+        return add_site(
+            *(self.cleaned_data[name] for name in ("name", "hosts", "time_zone", "first_day_of_week"))
+        )
 
 
 class ChangeSiteForm(SiteForm):
@@ -78,6 +92,7 @@ class ChangeSiteForm(SiteForm):
         self.site, hosts = viewer.site, hosts_of(viewer.site.name)
         super().__init__(data, initial={"hosts": "\n".join(hosts), "seen": " ".join(hosts)})
         self.offer_zones(f"Keep {self.site.calendar.zone}")
+        self.offer_weekdays(f"Keep {self.site.calendar.first_weekday_name}")
         if self.site.has_data():
             zone = self.fields["time_zone"]
             zone.widget.attrs["disabled"] = True  # Not the field: an older page's choice gets an answer.
@@ -85,7 +100,13 @@ class ChangeSiteForm(SiteForm):
 
     def save(self) -> SavedSite:
         given = self.cleaned_data
-        return change_site(self.site.name, given["hosts"], given["time_zone"], seen=given["seen"].split())
+        return change_site(
+            self.site.name,
+            given["hosts"],
+            given["time_zone"],
+            given["first_day_of_week"],
+            seen=given["seen"].split(),
+        )
 
 
 @csrf_protect

@@ -13,6 +13,7 @@ from visits.counters.sites import Site
 from visits.history.imported_days import imported_span
 from visits.queries.live import count_online
 from visits.reports.changes import change_between
+from visits.reports.comparison import days_before_recording
 from visits.reports.query import Query
 from visits.reports.traffic import Traffic
 from visits.web.views.viewer import Viewer, site_page, visible_sites
@@ -50,7 +51,9 @@ def _card(name: str) -> dict[str, Any]:
             "is_new": not (any(days) or site.has_data() or imported_span(site)),
             "online": count_online(site),
             "visits": sum(days),
-            "change": change_between(sum(days), sum(earlier)),
+            "change": change_between(
+                sum(days), None if days_before_recording(query.earlier()) else sum(earlier)
+            ),
             "line": _line(days),
             "last_x": DAYS - 1,
         }

@@ -38,8 +38,7 @@ def table(viewer: Viewer, name: str) -> HttpResponse:
     context |= controls.goal_context(traffic) if name in LISTS else {}
     context |= {
         "listing": full_listing(controls, traffic, found, list(page)),
-        "compared_with": traffic.like_earlier
-        and compared_label(traffic.like_earlier, name * (name in LISTS)),
+        "compared_with": traffic.like_earlier and compared_label(traffic.like_earlier, found),
         "is_by_size": found.sort == "change" and not found.order,
         "page": page,
         "page_error": page_error,
@@ -68,9 +67,13 @@ def _search_sort_and_order(viewer: Viewer) -> list[str]:
     return [viewer.request.GET.get(one, "").strip() for one in ("search", "sort", "order")]
 
 
-def compared_label(earlier: ComparedRange, name: str) -> str:
+def compared_label(earlier: ComparedRange, table: RankedTable) -> str:
     days = range_label(earlier.traffic.query)
-    if not earlier.knows(name):
+    if table.name in LISTS:
+        is_known = earlier.knows(table.name)
+    else:
+        is_known = any(row.get("change") is not None for row in table.rows)
+    if not is_known:
         return f"Nothing to compare with in {days}."
     return f"Changes are against {days}{', up to this time on its last day' * earlier.is_cut}."
 

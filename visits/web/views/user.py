@@ -64,7 +64,11 @@ def _profile(viewer: Viewer, user_id: str, until: date | None) -> dict[str, Any]
         "member": next(with_accounts(site, [user_id])),
         "days": days,
         "months": [
-            (month.label, range(month.first.weekday()), [(day, day in active) for day in month.days])
+            (
+                month.label,
+                range(site.calendar.weekdays.index(month.first.weekday())),
+                [(day, day in active) for day in month.days],
+            )
             for month in months
         ],
         "segments": [

@@ -20,6 +20,7 @@ from tallyboard.web.access import (
     staff_page,
 )
 from visits.counters.sites import Site, site_names
+from visits.history.errors import explaining_sql
 from visits.models import ShareLink
 from visits.reports.query import Clearance, Query
 from visits.reports.query_form import parse_query
@@ -104,6 +105,7 @@ def site_page(*permissions: str) -> Callable[[SiteView], View]:
     def decorate(view: SiteView) -> View:
         @staff_page(VIEW_TRAFFIC, *permissions, place_of=lambda request: f"site:{_asked_site(request)}")
         @wraps(view)
+        @explaining_sql()
         def with_site(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
             # The refusal of an unknown site names the others.
             find = Site.existing if is_permitted_everywhere(request, VIEW_TRAFFIC) else Site.open
@@ -117,6 +119,7 @@ def site_page(*permissions: str) -> Callable[[SiteView], View]:
 def shared_page(view: SiteView) -> View:
     @public_page
     @wraps(view)
+    @explaining_sql()
     def with_link(request: HttpRequest, token: str, **kwargs: Any) -> HttpResponseBase:
         link = ShareLink.find(token)
         if link is None:
