@@ -8,22 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Q, Sum
-from visits.store import sql
-from visits.store.columns.event_rows import EVENTS, PROPERTIES
-
-from benchmarks.harness import PEERS, ROOT, Context, Result, Sample
+from benchmarks.harness import PEERS, ROOT, Context, Result, Sample, exported
+from benchmarks.stocked_days import sql_bytes
+from tallyboard.periods import EARLIEST_DAY, LATEST_DAY
 from visits.counters.sites import Site
+from visits.history.catalogue import read_parts
 
 RELEASE_1 = "1e1223e"
 COUNT = 1_000_000
 
 
 def run(context: Context) -> Iterator[Result]:
-    count, old = context.scaled(COUNT), context.folder / "release1"
-    old.mkdir()
-    packed = subprocess.run(["git", "archive", RELEASE_1], cwd=ROOT, check=True, capture_output=True).stdout
-    subprocess.run(["tar", "-x"], cwd=old, input=packed, check=True)
+    count, old = context.scaled(COUNT), exported(RELEASE_1, context.folder)
     apart = {"REDIS_URL": f"redis://127.0.0.1:{context.port}/1", "TALLYBOARD_DATA_DIR": str(old / "data")}
 
     def on_both(*arguments: object) -> tuple[Any, Any]:
@@ -36,14 +32,13 @@ def run(context: Context) -> Iterator[Result]:
     for work, page in (("The Events page", "events"), ("A funnel of three steps", "funnels")):
         our_cpu, their_cpu = (Sample([one[page] for one in side]) for side in (ours, theirs))
         yield Result(f"{work}, CPU with nothing cached", our_cpu, "release 1", their_cpu, at_least=20)
-    logged = sql.rows_of(Site.open()).filter(Q(name__startswith=EVENTS) | Q(name__startswith=PROPERTIES))
-    for work, rows in (
-        ("SQL for an event in the log", logged),
-        ("The same, with its visit", sql.rows_of(Site.open())),
+    site = Site.open()
+    files = (part.files.get("events") for part in read_parts(site.name, EARLIEST_DAY, LATEST_DAY))
+    for work, size in (
+        ("SQL for an event in the log", sum(file["size"] for file in files if file)),
+        ("The same, with its visit", sql_bytes(site)),
     ):
-        yield Result(work, Sample([rows.aggregate(size=Sum("size"))["size"] / count], "B"), at_most=40)
-    our_memory, their_memory = (Sample([size], "B") for size in on_both("record"))
-    yield Result("Memory of a worker that only records", our_memory, "release 1", their_memory)
+        yield Result(work, Sample([size / count], "B"), at_most=40)
 
 
 def _run(root: Path, variables: dict[str, str], *arguments: object) -> Any:

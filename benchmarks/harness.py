@@ -1,7 +1,9 @@
 """What the benchmarks share: timing, peers in environments of their own, and rows of results."""
 
+import compileall
 import json
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -25,6 +27,7 @@ class Context:
     port: int  # Tallyboard uses database 0. Peers may use the others.
     folder: Path
     scale: float  # 1 for the stated sizes, less for a quick trial.
+    stock_folder: Path  # It may outlast the run.
 
     def scaled(self, size: int) -> int:
         return max(1, round(size * self.scale))
@@ -44,7 +47,7 @@ class Sample:
     def __str__(self) -> str:
         steps = {"s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")], "B": [(1e6, "MB"), (1e3, "KB"), (1, "B")]}
         sizes = steps.get(self.unit, [(1, self.unit)])
-        size, unit = next((step for step in sizes if self.median >= step[0]), sizes[-1])
+        size, unit = next((step for step in sizes if abs(self.median) >= step[0]), sizes[-1])
         low, middle, high = (
             _digits(value / size) for value in (min(self.values), self.median, max(self.values))
         )
@@ -99,14 +102,16 @@ def measure(work: Callable[[], object], rounds: int = 7, calls: int = 1, warm_up
     return Sample(seconds)
 
 
-def measure_in_turns(*works: Callable[[], object], rounds: int = 7) -> list[Sample]:
+def measure_in_turns(*works: Callable[[], object], rounds: int = 7, warm_up: bool = True) -> list[Sample]:
     """Seconds for each work. A slow minute of the machine then hits them all alike."""
-    turns = [[measure(work, 1, warm_up=not turn).median for work in works] for turn in range(rounds)]
+    turns = [
+        [measure(work, 1, warm_up=warm_up and not turn).median for work in works] for turn in range(rounds)
+    ]
     return [Sample(seconds) for seconds in zip(*turns, strict=True)]
 
 
 class Stopwatch:
-    """Seconds for each item of each round: on the clock, and of CPU in this process and Redis together."""
+    """Seconds for each item of each round: on the clock, and of CPU here, in children and in Redis."""
 
     def __init__(self, redis: Any) -> None:
         self._redis = redis
@@ -121,8 +126,9 @@ class Stopwatch:
         self.cpu.append((self._cpu_so_far() - cpu) / items)
 
     def _cpu_so_far(self) -> float:
-        used = self._redis.info("cpu")
-        return time.process_time() + used["used_cpu_user"] + used["used_cpu_sys"]
+        used, children = self._redis.info("cpu"), resource.getrusage(resource.RUSAGE_CHILDREN)
+        others = used["used_cpu_user"] + used["used_cpu_sys"] + children.ru_utime + children.ru_stime
+        return time.process_time() + others
 
 
 def longest_command(redis: Any, work: Callable[[], object], rounds: int = 1) -> Sample:
@@ -159,6 +165,16 @@ def peer_python(environment: str) -> Path:
     return python
 
 
+def exported(commit: str, folder: Path) -> Path:
+    """Return the root of an earlier release, which is taken from this repository's history on first use."""
+    if not (root := folder / commit).exists():
+        packed = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True).stdout
+        root.mkdir()
+        subprocess.run(["tar", "-x"], cwd=root, input=packed, check=True)
+        compileall.compile_dir(root, quiet=1)  # Or its first process would be slow.
+    return root
+
+
 def run_peer(environment: str, script: str, *arguments: object) -> Any:
     """Run peers/SCRIPT, which may import this module, and return the JSON that it prints."""
     command = [str(peer_python(environment)), "-m", f"benchmarks.peers.{script}", *map(str, arguments)]
@@ -166,4 +182,4 @@ def run_peer(environment: str, script: str, *arguments: object) -> Any:
 
 
 def _digits(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -16,13 +16,15 @@ from benchmarks.harness import Context, Result, Sample, Stopwatch, run_peer
 from benchmarks.workload import Visit, pageviews
 from tallyboard.redis.connection import get_redis
 from tests.support.traffic import report
-from visits.ingest.writer import writer
+from visits.counters.sites import Site
+from visits.history.duckdb_engine import in_child_process
+from visits.housekeeping.history import keep_history
 from visits.middleware import VisitMiddleware
 from visits.pacing import giving_way
 from visits.tracking import flush
 
 ROUNDS = 7
-COUNT = 20_000  # As many as the journal takes before a fold, so that each round pays for one.
+COUNT = 20_000  # About as many as a worker sends before it seals them, so that each round pays for one.
 
 _FACTORY = RequestFactory()
 
@@ -38,7 +40,7 @@ def run(context: Context) -> Iterator[Result]:
         def ours(batch_size: int, with_writer: bool = True) -> tuple[float, float]:
             """Seconds a pageview: on the clock, and of CPU."""
             stopwatch = Stopwatch(get_redis())
-            for _ in range(count // batch_size):
+            for left in reversed(range(count // batch_size)):
                 requests = [_request(visit, page) for visit, page in islice(source, batch_size)]
                 with stopwatch.round(batch_size):
                     for request in requests:
@@ -46,9 +48,10 @@ def run(context: Context) -> Iterator[Result]:
                     if with_writer:
                         with giving_way(1):  # As the writer's thread does. Its pauses cost CPU too.
                             flush()
-                            writer.fold_long_journals()
+                            if not left:
+                                _keep_house()
                 flush()
-                writer.fold_long_journals()
+            _keep_house()
             return mean(stopwatch.elapsed), mean(stopwatch.cpu)
 
         ours(500)  # Warms the caches, as a minute of traffic would.
@@ -67,9 +70,14 @@ def run(context: Context) -> Iterator[Result]:
 
     alone, peer_elapsed, peer_cpu, busy, quiet = map(Sample, zip(*turns, strict=True))
     yield Result("Time inside a request", alone, "bitmapist", peer_elapsed, at_least=40)
-    work = "All CPU for a pageview (request, writer, Redis) at {} a second in a worker"
+    work = "All CPU for a pageview (request, writer, Redis, sealing) at {} a second in a worker"
     yield Result(work.format("1,000"), busy, "bitmapist", peer_cpu, at_least=4)
     yield Result(work.format("100"), quiet, "bitmapist", peer_cpu)
+
+
+def _keep_house() -> None:
+    with in_child_process():
+        keep_history(Site.open())
 
 
 def _request(visit: Visit, page: str) -> HttpRequest:

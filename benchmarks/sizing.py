@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import count
 
-from django.db.models import Sum
-from visits.housekeeping.archiving import archive_days
-from visits.store import sql
-
 from benchmarks.harness import Context, Result, Sample, measure
-from benchmarks.stocked_days import FIRST, send, visits_of
+from benchmarks.stocked_days import FIRST, archive_with_copies, send, sql_bytes, visits_of
 from tallyboard.redis.connection import get_redis
 from visits.counters.day_keys import day_keys
 from visits.counters.sites import Site
 from visits.hits import Hit, Origin, Software
+from visits.values import encode_properties
 
 SIZES = (1000, 100_000, 1_000_000)
 
@@ -24,19 +21,17 @@ def run(context: Context) -> Iterator[Result]:
         hits = _with_events(visits_of(site, 0, size))
         before = _redis_cpu()
         send(site, hits)
-        cpu, when_open = _redis_cpu() - before, _day_in_redis(site)
-        archive_days(site)
-        in_sql = sql.rows_of(site).aggregate(size=Sum("size"))["size"]
+        cpu = _redis_cpu() - before
+        archive_with_copies(site, 0)
         for work, figure in (
-            ("Redis, until it is archived", Sample([when_open], "B")),
-            ("Redis, afterwards", Sample([_day_in_redis(site)], "B")),
-            ("SQL", Sample([in_sql], "B")),
+            ("Redis, once its visits have ended", Sample([_day_in_redis(site)], "B")),
+            ("SQL", Sample([sql_bytes(site)], "B")),
             ("hits a second that fill one core of Redis", Sample([round(len(hits) / cpu, -3)], "")),
         ):
             yield Result(f"A day of {size:,} visits: {work}", figure)
     names = (f"joined-{number}" for number in count())
     yield Result(
-        "Writing and folding 5,000 hits, in which 3,333 visits become 1,667",
+        "Writing and sealing 5,000 hits, in which 3,333 visits become 1,667",
         measure(lambda: _join_visits(Site.open(next(names))), rounds=5),
     )
 
@@ -45,7 +40,7 @@ def _with_events(visits: list[list[Hit]]) -> list[Hit]:
     """One visit in ten ends with one of five events, which has two properties."""
     hits = [hit for visit in visits for hit in visit]
     for number, visit in enumerate(visits[::10]):
-        properties = ["plan", f'"plan {number % 3}"', "amount", str(number % 500)]
+        properties = encode_properties({"plan": f"plan {number % 3}", "amount": number % 500})
         hits.append(visit[-1]._replace(page="", route="", event=f"event-{number % 5}", properties=properties))
     return sorted(hits, key=lambda hit: hit.time)
 

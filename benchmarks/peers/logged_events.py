@@ -1,6 +1,6 @@
 """Runs under this release and under release 1, from the root of either, so it uses only what both offer.
 
-`write COUNT` records events and does the housekeeping. `read` times two pages. `record` weighs a worker.
+`write COUNT` records events and does the housekeeping. `read` times two pages.
 """
 
 import json
@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from io import StringIO
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -65,21 +64,8 @@ def read() -> dict[str, Any]:
     return {**costs, "figures": re.findall(r">([\d,]{5,})<", pages["funnels"])}
 
 
-def record() -> int:
-    """The resident bytes of a worker that has served and recorded a thousand requests."""
-    from visits.tracking import flush
-
-    client = Client(
-        headers={"Host": "localhost", "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0"}
-    )
-    for number in range(1000):
-        client.get("/", REMOTE_ADDR=f"203.0.113.{number % 250}")
-    flush()
-    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 if __name__ == "__main__":
     sys.path[0] = "."
     django.setup()
-    tasks: dict[str, Callable[..., Any]] = {"write": write, "read": read, "record": record}
+    tasks: dict[str, Callable[..., Any]] = {"write": write, "read": read}
     print(json.dumps(tasks[sys.argv[1]](*map(int, sys.argv[2:]))))
