@@ -27,6 +27,7 @@ from tests.support.commands import housekeeping, run
 from tests.support.health import values, warnings
 from tests.support.internals import delete_days, forget_caches, settle
 from tests.support.keyspace import wipe
+from visits.counters.active_users import active_days
 from visits.counters.sites import Site, publish_policy
 from visits.events import EventLog
 from visits.history import catalogue, sealing
@@ -166,7 +167,7 @@ def test_health_and_storage_show_what_sql_holds():
 @pytest.mark.django_db(transaction=True)
 def test_a_backup_that_hits_and_housekeeping_overtake_restores_whole(tmp_path, monkeypatch):
     def go_on():
-        fill(MAY_3)
+        fill(MAY_3, users=[ANN, "new"])
         settle()
 
     monkeypatch.setattr(sealing, "PARTS_A_JOIN", 2)
@@ -181,7 +182,8 @@ def test_a_backup_that_hits_and_housekeeping_overtake_restores_whole(tmp_path, m
         run("restore", tmp_path / "backup")
         rows = all_rows()
         assert rows[:9] == before
-        assert figures()[:3] == {9: (4, 5, 2), 13: (6, 7, 2)}[len(rows)]
+        assert figures()[:3] == {9: (4, 5, 2), 13: (6, 7, 3)}[len(rows)]
+        assert active_days(Site.open(), "new", "paid") == ([MAY_3] if rows[9:] else [])
         sizes.add(len(rows))
     assert 13 in sizes
 

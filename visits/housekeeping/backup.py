@@ -6,6 +6,7 @@ It copies Redis before history, as a report reads them, so a hit that moves mean
 import hashlib
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from itertools import chain
@@ -17,16 +18,20 @@ from tallyboard.app_data import KeyGroup
 from tallyboard.errors import TallyboardError
 from tallyboard.periods import DAY, EARLIEST_DAY, LATEST_DAY
 from tallyboard.redis.connection import STEP, get_redis, pipeline, scan
+from tallyboard.redis.scripts import Script
 from visits.counters import journal
-from visits.counters.erasures import note_erasures_from_bitmaps
+from visits.counters.erasures import note_erasures_from_bitmaps, noted_erasures
 from visits.counters.keys import PROCESSES, SITES, SiteKeys, split_key
 from visits.counters.sites import Site, site_names
 from visits.counters.unions import unsettle
+from visits.counters.users import numbering_keys
 from visits.history import catalogue, folder, inbox
 from visits.history.assembling import lines_in
 from visits.history.catalogue import rows_of
+from visits.history.edits import digest_of_user
 from visits.history.errors import Damaged, Superseded
-from visits.history.snapshot import retrying
+from visits.history.snapshot import History, retrying
+from visits.history.sql import is_among, sql
 from visits.housekeeping.history_health import days_lacking_in_sql
 from visits.models import (
     ArchivedPart,
@@ -42,6 +47,13 @@ from visits.upgrades.old_keys import IS_PASSING, list_old_days
 # Open visits hold visitors' hashes, which must not outlive them. The list of days is rebuilt.
 _LEFT_OUT = re.compile(r"visit:.*|housekeeping.*|days", re.DOTALL)
 _PIECES_A_READ = 8
+_USERS_BY_EVENT = """
+SELECT day, event, list(DISTINCT user_id ORDER BY user_id) FROM (
+    SELECT day, '' AS event, user_id FROM visits WHERE opened UNION ALL SELECT day, event, user_id FROM events
+) WHERE user_id <> '' AND {on_days} GROUP BY ALL ORDER BY day, event
+"""
+
+_mark = Script("visits/housekeeping/lua/mark_users.lua")
 
 
 def is_left_out(key: str) -> bool:
@@ -88,10 +100,14 @@ def repair() -> None:
     for months in filter(None, scan(SiteKeys("*")("users:month:*"))):
         redis.unlink(*months)
     for site in map(Site.open, site_names()):
-        _list_days(site)
+        latest = _list_days(site)
         _repair_numbering(site.keys)
         note_erasures_from_bitmaps(site)
         folder.drop_all_but(site.name, (), at_once=True)
+        if latest:  # Their HyperLogLogs and bitmaps may have been copied before their last hits came.
+            unsettle(site, latest)
+            with suppress(TallyboardError):  # It must not leave the restore unfinished.
+                _mark_users(site, latest)
 
 
 def _catalogue_of(site: str) -> tuple[list[HistoryPart], list[Model]]:
@@ -119,7 +135,8 @@ def _pieces_of(part: HistoryPart) -> Iterator[HistoryPiece]:
         )
 
 
-def _list_days(site: Site) -> None:
+def _list_days(site: Site) -> set[date]:
+    """Return those that may have had hits while the backup was being made."""
     waiting = chain(
         inbox.entries_in(site.name, inbox.waiting(site.name, EARLIEST_DAY, LATEST_DAY)), *journal.pages(site)
     )
@@ -127,8 +144,18 @@ def _list_days(site: Site) -> None:
     sealed = sorted(rows_of(HistoryDay, site.name).values_list("day", flat=True))
     for days in chunked(recent.union(sealed), STEP):
         get_redis().zadd(site.keys.days, {str(day): 0 for day in days})
-    # Their HyperLogLogs may have been copied before their last hits came.
-    unsettle(site, recent.union(day for day in sealed if day >= sealed[-1] - DAY))
+    return recent.union(day for day in sealed if day >= sealed[-1] - DAY)
+
+
+def _mark_users(site: Site, days: set[date]) -> None:
+    keys, history = site.keys, History(site, min(days), max(days))
+    erased = {note.digest for note in noted_erasures(site)}
+    linked = (day for day, one in history.days.items() if day in days and "users" not in one.pruned)
+    for day, event, users in history.rows(sql(_USERS_BY_EVENT, on_days=is_among("day", linked))):
+        if event:
+            get_redis().sadd(keys.event_names, event)
+        for some in chunked((user for user in users if digest_of_user(user) not in erased), STEP):
+            _mark([*numbering_keys(site), keys.event_users(day, event) if event else keys.users(day)], some)
 
 
 def _repair_numbering(keys: SiteKeys) -> None:

@@ -38,7 +38,7 @@ def describe_days(site: Site, days: Sequence[date]) -> Iterator[DayFacts]:
     for day, users in zip(days, unions.count_users(site, [[day] for day in days]), strict=True):
         summary = summaries.get(day)
         pruned = summary.pruned if summary else ()
-        visitors, *hourly = unions.count_visitors(site, [[(day, hour)] for hour in (None, *HOURS)], unsettled)
+        visitors, *hourly = unions.count_visitors(site, [[(day, hour)] for hour in (None, *HOURS)])
         yield DayFacts(
             day,
             summary.totals.pageviews if summary else None,
