@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.redis_servers import RedisServer, wait_until, watched_pair
-from tests.support.site_process import ROOT, SiteProcess
+from tests.support.site_process import ROOT, SiteProcess, shared_database_url
 from tests.support.traffic import report
 
-pytestmark = pytest.mark.own_servers
+pytestmark = [pytest.mark.own_servers, pytest.mark.django_db(transaction=True)]
 
 SERVERS = {
     "gunicorn": lambda site: site.gunicorn("--workers", "2"),
@@ -30,7 +30,12 @@ def server(configure):
 @pytest.fixture
 def site(server, tmp_path):
     (tmp_path / "site").mkdir()
-    return SiteProcess(tmp_path / "site", REDIS_URL=server.url, TALLYBOARD_REDIS_TIMEOUT="0.5")
+    return SiteProcess(
+        tmp_path / "site",
+        REDIS_URL=server.url,
+        DATABASE_URL=shared_database_url(),
+        TALLYBOARD_REDIS_TIMEOUT="0.5",
+    )
 
 
 def wait_for_pageviews(count):
@@ -157,7 +162,12 @@ def test_more_signals_do_not_cut_the_last_flush_short(site, server):
 def test_a_sentinel_failover_under_traffic_doubles_nothing(configure, tmp_path, record_property):
     with watched_pair("p@ss/word") as (url, primary, replica):
         configure(REDIS_URL=url)
-        site = SiteProcess(tmp_path, REDIS_URL=url, TALLYBOARD_DATA_DIR=str(tmp_path / "site"))
+        site = SiteProcess(
+            tmp_path,
+            REDIS_URL=url,
+            DATABASE_URL=shared_database_url(),
+            TALLYBOARD_DATA_DIR=str(tmp_path / "site"),
+        )
         with site.gunicorn("--workers", "2"):
             with site.under_load() as statuses:
                 replicated = wait_until(lambda: report().pageviews, "traffic to arrive")

@@ -14,7 +14,7 @@ from tallyboard.redis.connection import connect
 from tests.support.certificate import tls_options
 from tests.support.postgres import postgres
 from tests.support.redis_servers import Cluster, RedisServer, Sentinel, free_port, wait_until
-from tests.support.site_process import SiteProcess
+from tests.support.site_process import SiteProcess, shared_database_url
 from tests.support.traffic import report
 from visits.campaigns.sender import default_mailer
 from visits.tracking import record_visit
@@ -24,8 +24,10 @@ pytestmark = pytest.mark.own_servers
 MAKE_LINK = "from visits.models import ShareLink; print(ShareLink(name='x').issue())"
 
 
+@pytest.mark.django_db(transaction=True)
 def test_check_deploy_is_clean_and_plain_http_is_redirected(tmp_path, redis_server):
     site = SiteProcess(tmp_path, HTTPS="true", ALLOWED_HOSTS="127.0.0.1", REDIS_URL=redis_server.url)
+    site.environment["DATABASE_URL"] = shared_database_url()
     assert "no issues (0 silenced)" in site.manage("check", "--deploy", "--fail-level", "WARNING").stdout
     with site.gunicorn():
         assert (site.get(), site.get("/health/")) == (301, 200)
@@ -41,6 +43,7 @@ def test_mail_is_configured_by_url():
     assert (mailer.use_tls, mailer.timeout) == (True, 30)
 
 
+@pytest.mark.django_db
 @pytest.mark.parametrize("topology", ["", "+cluster", "+sentinel"])
 def test_tls_with_a_user_and_a_password(topology, certificate, configure):
     port, options, path = free_port(), [], "0"
@@ -68,11 +71,13 @@ def test_tls_with_a_user_and_a_password(topology, certificate, configure):
         assert report().pageviews == 1
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_cluster_that_is_down_at_the_start_gets_its_hits_later(configure, tmp_path):
     with Cluster() as cluster:
         for node in cluster.nodes:
             node.stop()
         site = SiteProcess(tmp_path, REDIS_URL=cluster.url, TALLYBOARD_DATA_DIR=str(tmp_path / "site"))
+        site.environment["DATABASE_URL"] = shared_database_url()
         with site.gunicorn():
             assert site.get_many(30) == [200] * 30
             wait_until(site.spooled, "hits to reach the spool")
@@ -100,7 +105,8 @@ def test_two_web_hosts_on_postgresql_write_to_one_site_restored_from_sqlite(tmp_
             assert list(pool.map(lambda host: host.get_many(100), hosts)) == [[200] * 100] * 2
             assert [hosts[1].get(f"/analytics/shared/{one}/") for one in (link, later_link)] == [200, 200]
         assert "Saved 2 rows" in hosts[0].manage("backup", tmp_path / "backup").stdout
-    assert (report().pageviews, report().visits, report().visitors) == (200, 1, 1)
+        counted = hosts[1].report("--period", "all")
+    assert (counted["pageviews"], counted["visits"], counted["visitors"]) == (200, 1, 1)
     assert not (folders[1] / "data" / "site.sqlite3").exists()
 
 

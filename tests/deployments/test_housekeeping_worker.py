@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from tests.support.health import values, warnings
-from tests.support.internals import has_waiting_hits, lower_limit, open_site, site_keys
+from tests.support.internals import has_hits_in_journal, has_waiting_hits, lower_limit, open_site, site_keys
 from tests.support.redis_servers import RedisServer, wait_until
-from tests.support.site_process import SiteProcess
+from tests.support.site_process import SiteProcess, shared_database_url
 from tests.support.traffic import report
 from visits.housekeeping import worker
 from visits.ingest.writer import writer
@@ -41,18 +41,19 @@ def test_health_warns_until_a_worker_runs(configure, redis):
 
 
 @pytest.mark.own_servers
-def test_the_worker_settles_new_hits_and_outlasts_a_refusal(configure, tmp_path):
+def test_the_worker_saves_new_hits_and_outlasts_a_refusal(configure, tmp_path):
     with RedisServer() as server:
         configure(REDIS_URL=server.url, HOUSEKEEPING=False)
-        site = SiteProcess(tmp_path, REDIS_URL=server.url)
+        site = SiteProcess(tmp_path, REDIS_URL=server.url, DATABASE_URL=shared_database_url())
         server.client.execute_command("ACL", "SETUSER", "default", "-smembers")
         with site.running("manage.py", "housekeeping", "--forever", probe=False):
             wait_until(lambda: "goes on trying" in site.log.read_text(), "the failure")
             server.client.execute_command("ACL", "SETUSER", "default", "+smembers")
             record_visit(visitor="ann")
             flush()
-            wait_until(lambda: not has_waiting_hits(), "the hits to be settled")
+            wait_until(lambda: not has_hits_in_journal(), "the hits to be saved")
             wait_until(lambda: "works again" in site.log.read_text(), "the recovery")
+        assert report().pageviews == 1
 
 
 def test_a_site_that_leaves_housekeeping_to_a_worker_keeps_its_own_retention(configure):

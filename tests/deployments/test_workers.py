@@ -15,23 +15,24 @@ from mmdb_writer import MMDBWriter
 from netaddr import IPSet
 
 from tests.support.redis_servers import wait_until
-from tests.support.site_process import ROOT, SiteProcess
+from tests.support.site_process import ROOT, SiteProcess, shared_database_url
 from tests.support.traffic import FIREFOX, record, report, table
 from visits.ingest.classify import agents
 from visits.ingest.queue_reader import QueueReader
 from visits.ingest.writer import writer
 from visits.tracking import flush, record_visit
 
+pytestmark = pytest.mark.django_db(transaction=True)
+
 
 @pytest.fixture
 def site(server, tmp_path):
-    return SiteProcess(tmp_path, REDIS_URL=server.url)
+    return SiteProcess(tmp_path, REDIS_URL=server.url, DATABASE_URL=shared_database_url())
 
 
 @pytest.mark.own_servers
 @pytest.mark.parametrize("application", ["analytics_site.wsgi", "tests.deployments.forked_host"])
 def test_a_preloaded_site_serves_and_counts_under_gevent(site, application):
-    site.manage("migrate")
     with site.gunicorn("-k", "gevent", "--preload", "--workers", "2", application=application):
         for total in (60, 120):
             assert site.get_many(30) + site.get_many(30, "/boards/") == [200] * 60
@@ -185,6 +186,5 @@ print("none hung")
 
 @pytest.mark.own_servers
 def test_a_child_forked_while_our_threads_use_sql_does_not_hang(site):
-    site.manage("migrate")
     site.environment["TALLYBOARD_FLUSH_SECONDS"] = "0.002"
     assert site.shell(FORKING_BESIDE_SQL) == "none hung"

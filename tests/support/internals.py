@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from django import db
 from django.apps import apps
 
-from visits.counters import bitmaps
+from visits.counters import bitmaps, journal
 from visits.counters.hosts import hosts_by_site
 from visits.counters.keys import SiteKeys
 from visits.counters.marks import mark_of
@@ -76,6 +76,11 @@ def settle(site=None):
 def has_waiting_hits():
     """Return whether Redis holds hits that are not settled yet."""
     return bool(unsettled_days(Site.open()))
+
+
+def has_hits_in_journal():
+    """Return whether Redis holds hits that have not been moved to SQL."""
+    return any(journal.pages(Site.open()))
 
 
 def has_history_in_sql(day=None):

@@ -14,11 +14,20 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
+from django import db
+
 from tests.support.redis_servers import free_port, wait_until
 from tests.support.traffic import FIREFOX, zone_at_noon
 
 ROOT = Path(__file__).resolve().parents[2]
 _STATIC_FILE = "/static/tallyboard/icon.svg"
+# The cap counts addresses, used or not. DuckDB and NumPy reserve these for their threads and buffers.
+_RESERVED_BY_REPORTS = 300 * 2**20
+
+
+def shared_database_url():
+    """Return the URL that lets a site save its history where the test's own reports read it."""
+    return f"sqlite:///{db.connection.settings_dict['NAME']}?timeout=20&transaction_mode=IMMEDIATE"
 
 
 def resident_bytes(pid="self"):
@@ -26,16 +35,20 @@ def resident_bytes(pid="self"):
     return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
+def _capping(memory):
+    if memory and sys.platform == "linux":
+        return partial(resource.setrlimit, resource.RLIMIT_DATA, (memory, memory))
+    return None
+
+
 class SiteProcess:
     """`environment` holds the site's variables. Without REDIS_URL it starts its private Redis.
 
-    `memory` caps the bytes that each of its processes may allocate, on Linux.
+    `memory` caps the bytes that each of its processes may allocate, on Linux. A server may reserve more.
     """
 
     def __init__(self, folder, memory=None, **environment):
-        self._cap = None
-        if memory and sys.platform == "linux":
-            self._cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (memory, memory))
+        self._cap, self._server_cap = _capping(memory), _capping(memory and memory + _RESERVED_BY_REPORTS)
         self.folder, self.port = Path(folder), free_port()
         self.log = self.folder / "output.log"
         self.environment = {
@@ -78,7 +91,7 @@ class SiteProcess:
                 stdout=log,
                 stderr=log,
                 process_group=0,
-                preexec_fn=self._cap,
+                preexec_fn=self._server_cap,
             )
         try:
             if probe:
