@@ -16,6 +16,7 @@ from visits.hits import Hit
 from visits.stats import Site  # type: ignore[attr-defined]  # Its own module differs between releases.
 from visits.values import encode_properties
 
+_DAYS_A_JOIN = 8
 _CONTINUED_VISITS = 20
 _CONTINUED_WITHIN_SECONDS = 25 * 60
 
@@ -36,11 +37,12 @@ def copied_days(days: int) -> None:
 
 
 def day_after_day(days: int, count: int) -> None:
-    """Write every day, and do the housekeeping after each."""
+    """Write every day, with housekeeping as often as there can be parts to join."""
     site = Site.open()
     for day in range(days):
         send_visits(site, visits_with_purchases(site, day, count))
-        archive_with_copies(site, 0)
+        if (day + 1) % _DAYS_A_JOIN == 0 or day + 1 == days:
+            archive_with_copies(site, 0)
 
 
 def open_day(count: int) -> None:
