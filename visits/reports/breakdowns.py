@@ -17,12 +17,14 @@ from visits.queries.groups import ByPatterns, ByValue, Groups
 from visits.queries.lists import Counted, view_sums, visit_sums
 from visits.queries.matching import ValueMatcher, row_key
 from visits.queries.people import People, people_in
+from visits.reports.comparison import whole_days
 from visits.reports.results import Row
 from visits.reports.traffic import Traffic
 
 PAGE_GROUP = "page_group"
 
 _NOTHING = Counts()
+_MOST_VISITS_TO_HOLD = 200_000  # Users have no kept sums, so in a larger range they would slow the overview.
 
 Cells = dict[str, Any]  # By column. "value" names the row.
 Filler = Callable[[list[Cells], list[str]], Iterable[Mapping[str, Any]]]  # The wanted cells of some rows.
@@ -127,7 +129,7 @@ class Breakdown:
     def _people(self, rows: list[Cells], wanted: list[str]) -> Iterator[Cells]:
         values, with_users = _values(rows), "users" in wanted
         selection = self._traffic.selection
-        counted = people_in(selection, self._groups(values), with_users or self._may_lack_users)
+        counted = people_in(selection, self._groups(values), with_users or self._is_held_by_users)
         imported = list(map(self._of_imports, values))
         found = [
             _with_imported(one.held_within(row["visits"] - more.visits), more)
@@ -136,11 +138,11 @@ class Breakdown:
         return (one._asdict() if with_users else {"visitors": one.visitors} for one in found)
 
     @property
-    def _may_lack_users(self) -> bool:
-        """Return whether to count users just to hold the estimates. In large parts that costs too much."""
+    def _is_held_by_users(self) -> bool:
+        """Return whether to count users that are not shown, so that no estimate falls below them."""
         traffic = self._traffic
-        days = [(day, None) for day in traffic.days]
-        return not traffic.history.has_large_parts and bool(traffic.figures([days])[0].users)
+        is_cheap = sum(one.totals.visits for one in traffic.history.days.values()) <= _MOST_VISITS_TO_HOLD
+        return is_cheap and bool(traffic.figures([whole_days(traffic.days)])[0].users)
 
     def _of_visits(self, rows: list[Cells], _: list[str]) -> Iterator[Cells]:
         sums = visit_sums(self._traffic.selection, self._groups(values := _values(rows)))
