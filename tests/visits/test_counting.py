@@ -65,8 +65,8 @@ def test_hours_their_unions_and_the_merged_day_are_within_two_percent():
     merged = report().visitors
     unions = [[hour] for hour in range(24)] + [[0, 1, 2]]
     estimates = [point.visitors for point in report("interval=hour").series]
-    with time_machine.travel(at(f"{JAN_1} 03:10")):  # A comparison takes the whole hours so far.
-        estimates.append(report("period=today&compare=period").comparison.current.visitors)
+    with time_machine.travel(at(f"{JAN_2} 03:10")):  # A comparison takes the day before up to this time.
+        estimates.append(report("period=today&compare=period").comparison.previous.visitors)
     for hours, estimate in zip([*unions, range(24)], [*estimates, merged], strict=True):
         assert estimate == pytest.approx(
             len({visitor for visitor, hour in hits if hour in hours}), rel=0.02, abs=1
@@ -203,15 +203,15 @@ def test_quantiles_of_response_time_are_within_a_tenth():
         )
 
 
-def test_an_unfinished_period_is_compared_up_to_the_same_hour():
+def test_an_unfinished_period_is_compared_up_to_the_same_time():
     for time in ("01 09:00", "01 20:00", "02 08:00", "02 09:00", "02 10:15"):
         record_visit(visitor=time, when=at(f"2025-06-{time}"))
     with time_machine.travel(at("2025-06-02 10:30")):
         for filters in ("", "&page=/"):
             counted = report(f"period=today&compare=period{filters}")
             compared = counted.comparison
-            assert (counted.visits, compared.current.pageviews, compared.previous.pageviews) == (3, 2, 1)
-            assert compared.until == "10:00"
+            assert (counted.visits, compared.current.pageviews, compared.previous.pageviews) == (3, 3, 1)
+            assert compared.until == "10:30"
             assert [point.unfinished for point in counted.series] == [False] * 10 + [True]
 
 
