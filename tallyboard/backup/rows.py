@@ -1,7 +1,7 @@
 """The SQL half of a backup."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from django.core import serializers
 from django.core.exceptions import FieldDoesNotExist
@@ -42,7 +42,8 @@ def read_rows() -> Generator[Row, None, None]:
 
 
 def rows_behind_keys(warn: Callable[[str], None]) -> Iterator[Row]:
-    return (_row_of(one) for app in registered_apps() for one in app.rows_behind_keys(warn))
+    """Ask each app now, so that it can note what exists before the keys are copied."""
+    return map(_row_of, chain(*(app.rows_behind_keys(warn) for app in registered_apps())))
 
 
 def _row_of(instance: Model) -> Row:
