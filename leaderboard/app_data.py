@@ -1,11 +1,10 @@
 """The boards' part in the storage and personal data pages, and in backups."""
 
 import logging
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from django.db.models import Model
@@ -77,7 +76,7 @@ class BoardsData(AppData):
     def models_behind_keys(self) -> list[type[Model]]:
         return [Season, FinalStanding]
 
-    def with_rows_behind(self, pieces: Iterable[Any], warn: Callable[[str], None]) -> Iterator[Any]:
+    def rows_behind_keys(self, warn: Callable[[str], None]) -> Iterator[Model]:
         """Seasons come after the keys. So one that leaves Redis during the backup is found in SQL."""
         boards = list(Board.objects.using(database_of(Board)).values_list("pk", flat=True))
 
@@ -87,7 +86,7 @@ class BoardsData(AppData):
                 final = FinalStanding.objects.using(database_of(FinalStanding)).filter(season=season)
                 yield from final.order_by("pk").iterator() if season.frozen_at else ()
 
-        return chain(pieces, rows())
+        return rows()
 
     def after_restore(self, notes: dict[str, str]) -> list[str]:
         for row in Board.objects.filter(seasons__frozen_at__isnull=False).distinct():

@@ -125,7 +125,7 @@ class AppData:
         return ()
 
     def rows_behind_keys(self, warn: Callable[[str], None]) -> Iterable[Model]:
-        """Return the rows of those models. A backup asks for them once it has copied the keys."""
+        """Return the rows of those models. A backup asks first, and reads them after the keys."""
         return ()
 
     def leaves_out(self, key: str) -> bool:

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from tests.support.internals import open_site
@@ -23,7 +25,7 @@ def shop(django_user_model):
     do("signup", 8, *ids.values())
     do("buy", 9, ids["ana"])
     Segment("vip").add(ids["ana"])
-    Funnel(["signup", "buy"]).save("Checkout")
+    Funnel(["signup", "buy"], timedelta(hours=36)).save("Checkout")
     AudienceRule(open_site(), [Part(kind="dropped", name="Checkout")]).save("Dropped")
     parts = [Part(kind="saved", name="Dropped"), Part(join="minus", kind="segment", name="vip")]
     audience = AudienceRule(open_site(), parts).save("To remind")

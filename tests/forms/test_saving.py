@@ -103,7 +103,7 @@ def test_deleting_an_event_asks_and_never_makes_everyone_a_drop(owner_client):
 def test_admin_asks_before_changing_what_others_depend_on(owner_client):
     page = owner_client.get(f"/admin/visits/savedfunnel/{SavedFunnel.objects.get().pk}/change/")
     asking = press(page, "Save", window="1 hour")
-    assert (REMINDER in text_of(asking), Funnel.open("Checkout").window) == (True, timedelta(days=7))
+    assert (REMINDER in text_of(asking), Funnel.open("Checkout").window) == (True, timedelta(hours=36))
     agree(asking, "Save")
     assert Funnel.open("Checkout").window == timedelta(hours=1)
 

@@ -30,7 +30,7 @@ record_visit(visitor="bob")
 flush()
 scrape()
 print(HistoryPart.objects.filter(unused_since=None).count(), InboxRow.objects.count())
-print(sorted({"duckdb"} & sys.modules.keys()))
+print(sorted({"duckdb", "numpy"} & sys.modules.keys()))
 """
 
 SLOW_SITE = """
@@ -69,7 +69,7 @@ def site(tmp_path, redis_server):
     return site
 
 
-def test_a_web_process_seals_and_is_scraped_without_importing_duckdb(site):
+def test_a_web_process_seals_and_is_scraped_without_importing_duckdb_or_numpy(site):
     assert site.shell(HOUSEKEEPING.replace("TOKEN", "t" * 40)) == "1 0\n[]"
 
 

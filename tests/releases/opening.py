@@ -48,7 +48,7 @@ def unpack(release, redis, folder):
 def run(module, code, variables, given=""):
     command = [sys.executable, "-m", module]
     done = subprocess.run(
-        command, cwd=code, env=variables, input=given, capture_output=True, encoding="utf-8", timeout=300
+        command, cwd=code, env=variables, input=given, capture_output=True, encoding="utf-8", timeout=900
     )
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -36,9 +36,7 @@ def test_metrics_are_off_without_a_token_and_refuse_a_wrong_one(client, configur
         assert client.get("/metrics", headers={"Authorization": header}).status_code == 401
 
 
-def test_the_queue_drops_and_days_are_counted_and_the_manual_names_each_metric(
-    scrape, configure, client
-):
+def test_the_queue_drops_and_days_are_counted_and_the_manual_names_each_metric(scrape, configure, client):
     record(1, when=timezone.now() - timedelta(days=3))
     configure(QUEUE_SIZE=2)
 

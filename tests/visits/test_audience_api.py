@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 import time_machine
 from django.test import Client
@@ -21,7 +23,7 @@ def _data(db):
         do("buy", 9, 1, price=7)
         Segment("x").add(3)
         Campaign("x").claim(1, when=noon(1))
-        Funnel(["buy", "buy"]).save("x")
+        Funnel(["buy", "buy"], timedelta(hours=36)).save("x")
         AudienceRule(open_site(), [Part(kind="active")]).save("x")
         yield
 

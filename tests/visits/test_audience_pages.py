@@ -160,7 +160,8 @@ def test_a_retention_cell_and_a_drop_open_their_users(owner_client):
     fill("buy", 1)
     cell = link(owner_client.get(url("retention")), "67%")
     assert ids(owner_client.get(cell).context["page"]) == [1, 2]
-    drop = link(owner_client.get(url("funnels")), "See the users")
+    Funnel(["buy", "buy"], timedelta(hours=36)).save("Quick")
+    drop = link(owner_client.get(url("funnels", name="Quick")), "See the users")
     assert ids(owner_client.get(drop).context["page"]) == [2]
 
 

@@ -154,7 +154,8 @@ def test_filters_apply_to_all_of_the_events_page_and_its_api(owner_client, ask):
 
 def test_events_whose_visits_are_deleted_are_not_known_under_a_filter(configure, owner_client):
     prune(configure, "breakdowns")
-    assert [(one.events, one.unknown) for one in Stats(filters="source=GitHub").events()] == [(1, 6), (0, 1)]
+    counts = Stats(filters="source=GitHub").events()
+    assert [(one.events, one.unknown) for one in counts] == [(1, 6), (None, 1)]
     page = owner_client.get(EVENTS, {"source": "GitHub", "name": "invited"})
     assert (figures(page)["Events"], figures(page)["Users who did it"]) == ("–", "–")
     assert "A filter cannot say which of those days' events pass" in notices(page)

@@ -19,7 +19,7 @@ from visits.audiences.retention import retention
 from visits.funnels import Funnel, Page
 from visits.notifications.report_message import report_mail
 from visits.stats import Stats, save_page_group
-from visits.tracking import flush, track
+from visits.tracking import flush, record_visit, track
 
 pytestmark = pytest.mark.django_db
 
@@ -164,6 +164,8 @@ def test_a_site_with_only_imported_days_points_to_them_and_retention_leaves_them
 
 
 def test_the_first_weekly_mail_compares_with_them(counted):
+    record_visit(visitor="first", when=at("2024-02-20 12:00"))  # So that all of the week before is known.
+    flush()
     text = report_mail(open_site(), Period(FOURTH, "week"), at("2024-03-11 08:00").timestamp()).text
     assert "Source: Google" in text
     assert "↓ 1,010" in text

@@ -89,6 +89,7 @@ def states():
 
 def test_the_weekly_mail_has_the_figures_their_change_and_what_moved(clock, configure):
     configure(PUBLIC_URL="https://stats.example.com")
+    record(1, when=NOON - 2 * WEEK)  # So that all of the week before was recorded.
     record(40, when=NOON - WEEK, path="/old/")
     record(50, when=NOON, path="/<b>/", referrer="https://news.ycombinator.com/")
     add_note("Launched <v2>")

@@ -55,7 +55,7 @@ def test_each_kind_of_part_finds_its_users(part, expected):
     Segment("beta").add(4)
     for user in (1, 5):
         Campaign("deal").claim(user, when=noon(1))
-    with time_machine.travel(noon(2)):
+    with time_machine.travel(noon(10 if part["kind"] == "dropped" else 2)):
         assert ids(rule(part).audience()) == expected
 
 

@@ -3,7 +3,7 @@
 The format is described at the top of hyperloglog.c, in Redis and in Valkey.
 """
 
-import numpy as np
+import re
 
 from visits.counters.marks import REGISTERS
 
@@ -12,14 +12,17 @@ _DENSE, _SPARSE = 0, 1
 _MOST_SPARSE_BYTES, _HIGHEST_SPARSE_RANK = 3000, 32
 
 
-def encode(registers: np.ndarray) -> bytes:
-    if np.count_nonzero(registers) <= _MOST_SPARSE_BYTES and registers.max() <= _HIGHEST_SPARSE_RANK:
-        sparse = _sparse(registers)
+def encode(registers: bytes) -> bytes:
+    """Return nothing if no register is filled."""
+    if not (filled := REGISTERS - registers.count(0)):
+        return b""
+    if filled <= _MOST_SPARSE_BYTES and max(set(registers)) <= _HIGHEST_SPARSE_RANK:
+        sparse = re.sub(rb"\0+|[^\0]", _sparse_code, registers)
         if len(sparse) <= _MOST_SPARSE_BYTES:
             return _header(_SPARSE) + sparse
-    first, second, third, fourth = registers.reshape(-1, 4).T  # Six bits each, the lowest first.
-    packed = [first | second << 6, second >> 2 | third << 4, third >> 4 | fourth << 2]
-    return _header(_DENSE) + np.stack(packed, axis=1).tobytes()
+    fours = zip(*(registers[at::4] for at in range(4)), strict=True)  # Six bits each, the lowest first.
+    packed = ((a | b << 6 | c << 12 | d << 18).to_bytes(3, "little") for a, b, c, d in fours)
+    return _header(_DENSE) + b"".join(packed)
 
 
 def _header(encoding: int) -> bytes:
@@ -27,11 +30,9 @@ def _header(encoding: int) -> bytes:
     return b"HYLL" + bytes([encoding]) + bytes(10) + b"\x80"
 
 
-def _sparse(registers: np.ndarray) -> bytes:
-    """Before each filled register, and after the last, a run of empty ones in no, one or two bytes."""
-    filled = np.flatnonzero(registers)
-    gaps = np.diff(filled, prepend=-1, append=REGISTERS) - 1
-    ranks = np.append(registers[filled].astype(np.int64), 0)
-    codes = [0x40 | gaps - 1 >> 8, gaps - 1 & 0xFF, 0x80 | ranks - 1 << 2]
-    is_needed = np.stack([gaps > 64, gaps > 0, ranks > 0], axis=1)
-    return np.stack(codes, axis=1)[is_needed].astype(np.uint8).tobytes()
+def _sparse_code(run: re.Match[bytes]) -> bytes:
+    """Return one byte for a filled register, and one or two for a run of empty ones."""
+    if rank := run[0][0]:
+        return bytes([0x80 | rank - 1 << 2])
+    length = len(run[0])
+    return (0x4000 | length - 1).to_bytes(2) if length > 64 else bytes([length - 1])

@@ -54,7 +54,7 @@ class MailReport(Subscription):
         max_length=5,
         choices={"week": "Weekly", "month": "Monthly"},
         default="week",
-        help_text="It goes out on Monday, or on the first of the month, at 08:00 in the site's time zone.",
+        help_text="It goes out on the first day of the week or month, at 08:00 in the site's time zone.",
     )
 
     class Meta(Subscription.Meta):

@@ -13,6 +13,7 @@ from visits.counters.sites import Site
 from visits.dimensions import LABELS
 from visits.notes import notes_between
 from visits.notifications.messages import Message, dashboard_url, site_label
+from visits.queries.matching import row_key
 from visits.reports.breakdowns import breakdowns
 from visits.reports.changes import change_of
 from visits.reports.labels import span_label, value_label
@@ -90,8 +91,11 @@ def _movers(traffic: Traffic, lists: dict[str, list[Row]]) -> list[Line]:
     for name, earlier_rows in breakdowns(earlier, _WATCHED, with_people=False).items():
         if not (_has_whole_list(traffic, name) and _has_whole_list(earlier, name)):
             continue
-        now, before = ({row.value: row.visits for row in rows} for rows in (lists[name], earlier_rows))
-        pairs = ((value, now.get(value, 0), before.get(value, 0)) for value in sorted({*now, *before}))
+        spelt = {row_key(name, row.value): row.value for row in (*earlier_rows, *lists[name])}
+        now, before = (
+            {row_key(name, row.value): row.visits for row in rows} for rows in (lists[name], earlier_rows)
+        )
+        pairs = ((value, now.get(key, 0), before.get(key, 0)) for key, value in spelt.items())
         beyond_chance = [
             (abs(new - old), name, value, new, old)
             for value, new, old in pairs

@@ -52,7 +52,7 @@ def notify(seconds: float = inf) -> Counter[str]:
 
 def last_period(site: Site, unit: Unit, now: float) -> Period:
     """The latest whose report is due."""
-    period = Period.containing(site.calendar.day_of(now), unit).shifted(-1)
+    period = site.calendar.period_of(site.calendar.day_of(now), unit).shifted(-1)
     return period if due_at(site, period).timestamp() <= now else period.shifted(-1)
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Key = TypeVar("Key", bound=Hashable)
 
 _MOST_KEPT = 100  # Groups whose registers are kept for each part. Each takes 16 KB.
+_PAST_SURROGATES = 0xE000
 _UNMARKED = REGISTERS  # One more register, which says that some visit has no mark.
 
 _RANKS = """
@@ -127,6 +128,25 @@ def registers_of(
     if keys:
         selection.history.by_part(add_part, days)
     return list(every)
+
+
+def registers_without_numpy(selection: Selection, members: Sql, size: int) -> list[bytearray]:
+    """Return the registers of each place, for a web process that only records and must stay small."""
+    # As text, a register and its rank take little memory. The offset is past the characters that UTF-8 lacks.
+    query = sql(
+        """SELECT place, string_agg(chr((register << {bits}) + rank + {offset}), '')
+        FROM ({ranks}) WHERE register < {registers} GROUP BY place""",
+        ranks=_ranks(members),
+        bits=RANK_BITS,
+        offset=_PAST_SURROGATES,
+        registers=REGISTERS,
+    )
+    found = [bytearray(REGISTERS) for _ in range(size)]
+    for place, text in selection.rows(query):
+        for character in text:
+            mark = ord(character) - _PAST_SURROGATES
+            found[place][mark >> RANK_BITS] = mark & RANK_MASK
+    return found
 
 
 def registers_among(selection: Selection) -> "ndarray":

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from more_itertools import chunked
 
 from tallyboard.periods import HOURS
-from visits.counters import unions
+from visits.counters import hyperloglogs, unions
 from visits.counters.marks import REGISTERS
 from visits.counters.sites import Site
 from visits.counters.unions import Span
@@ -20,7 +20,7 @@ from visits.history.errors import UnreadableDay
 from visits.history.snapshot import History
 from visits.history.sql import Sql
 from visits.queries.conditions import BeganBefore
-from visits.queries.people import members_during, registers_among, registers_of
+from visits.queries.people import members_during, registers_among, registers_of, registers_without_numpy
 from visits.queries.selection import Selection
 
 if TYPE_CHECKING:
@@ -59,7 +59,10 @@ def settle_visitors(site: Site, first: date = date.min, last: date = date.max) -
                 for day, one in remade.items()
                 for hour in (None, *(() if "hours" in one.pruned else HOURS))
             ]
-            counted = _from_rows(history, spans)
+            selection = Selection(history)
+            members = members_during(selection, [[span] for span in spans])
+            every = registers_without_numpy(selection, members, len(spans)) if spans else []
+            counted = {span: hyperloglogs.encode(bytes(one)) for span, one in zip(spans, every, strict=True)}
             for day in days:
                 unions.settle(site, day, unsettled[day], counted if day in remade else None)
         yield
@@ -81,6 +84,4 @@ def _from_rows(history: History, spans: Sequence[Span]) -> dict[Span, bytes]:
 
 
 def _encoded(registers: "ndarray") -> bytes:
-    from visits.counters import hyperloglogs  # It needs NumPy.
-
-    return hyperloglogs.encode(registers[:REGISTERS]) if registers.any() else b""
+    return hyperloglogs.encode(registers[:REGISTERS].tobytes())

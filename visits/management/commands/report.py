@@ -89,7 +89,7 @@ def _as_text(report: Report) -> str:
                 LABELS[dimension], *headings, *["Conversions", "Rate", "Revenue"] * bool(report.goal)
             )
             for row in rows:
-                cells = [number(row.visits), percent(row.share), number(row.visitors), number(row.users)]
+                cells = [number(row.visits), percent(row.share), _estimate(row.visitors), number(row.users)]
                 cells += [number(row.previous_visits)] * bool(report.comparison)
                 if report.goal:
                     cells += [
@@ -108,5 +108,9 @@ def _table(first: str, *numbers: str) -> Table:
 
 
 def _cells(figures: Figures) -> list[str]:
-    counts = (figures.visitors, figures.users, figures.visits, figures.pageviews)
-    return [*map(number, counts), percent(figures.bounce_rate), duration(figures.visit_seconds)]
+    counts = [_estimate(figures.visitors), *map(number, (figures.users, figures.visits, figures.pageviews))]
+    return [*counts, percent(figures.bounce_rate), duration(figures.visit_seconds)]
+
+
+def _estimate(count: int | None) -> str:
+    return f"~{number(count)}" if count else number(count)
