@@ -34,6 +34,7 @@ from visits.housekeeping import periodic
 from visits.housekeeping.deletion import delete_site
 from visits.housekeeping.erasure import erase_user
 from visits.stats import sql
+from visits.tracking import flush, record_visit
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("in_june")]
 
@@ -153,3 +154,13 @@ def test_the_number_of_queries_does_not_grow_with_the_days(work, owner_client, t
         return len(queries)
 
     assert count_queries(3) >= count_queries(90)
+
+
+def test_a_visit_that_is_not_linked_to_its_user_names_them_nowhere_in_history(configure):
+    configure(LINK_VISITS_TO_USERS=False)
+    record_visit(user_id=ANN, path="/")
+    flush()
+    assert "journal" not in places_with(ANN)
+    save()
+    assert "inbox" not in places_with(ANN)
+    assert sql("SELECT signed_in FROM visits").rows == [(True,)]

@@ -34,6 +34,7 @@ _AT_ENTRY = [one for one in DIMENSIONS if one.scope == "entry"]
 _GATHERED = [one for one in DIMENSIONS if one.scope == "hit"]
 _remembered_mark = lru_cache(maxsize=16_384)(mark_of)
 _MOST_RUNS = 2**15  # Of one day in one batch.
+_SOMEONE = "?"  # Stands for a user whose id is not kept with their visit.
 _WRITER_BITS = 52  # Lua's numbers are exact up to 53 bits.
 _MOST_ARGUMENTS = 2000  # Lua's unpack fails near 8,000.
 
@@ -106,14 +107,18 @@ class _DayPart:
         sent, visitors = self.sent, [hit.visitor for hit in firsts]
         # New users are numbered in this order, and so listed: 9 before 10.
         self.users = sorted(sorted({*self.users, *(hit.user for hit in firsts)} - {""}), key=len)
+        sent.users = [hit.user for hit in firsts]
         if not sent.links_users:
+            with_events = {sent.runs[place] for place in sent.event_hits}  # An event does keep its user.
+            sent.users = [
+                user if not user or run in with_events else _SOMEONE for run, user in enumerate(sent.users)
+            ]
             # Anyone who guesses an id can work out its mark, so users are counted under a keyed hash.
             hidden = {user_visitor(user): _hidden(user) for user in self.users}
             visitors = [hidden.get(visitor, visitor) for visitor in visitors]
             for hour, some in self.visitors.items():
                 self.visitors[hour] = {hidden.get(visitor, visitor) for visitor in some}
         sent.starts, sent.marks = self.spans[2::4], list(map(_remembered_mark, paced(visitors, every=32)))
-        sent.users = [hit.user for hit in firsts]
         sent.at_entry = {one.name: list(map(one.read, firsts)) for one in paced(_AT_ENTRY)}
 
     def for_script(self, keys: SiteKeys) -> dict[str, Any]:
