@@ -11,9 +11,12 @@ from tests.history.scene import MAY_1, MAY_2, all_rows, assert_tidy, fill, late_
 from visits.counters import journal
 from visits.counters.sites import Site
 from visits.history import catalogue, sealing
-from visits.history.parts import Part
+from visits.history.duckdb_engine import session
+from visits.history.parts import Part, tables_of, write_part
+from visits.history.schema import TABLES
 from visits.history.snapshot import History
 from visits.history.sql import Sql
+from visits.history.tables import Table
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("in_june")]
 
@@ -73,3 +76,13 @@ def test_a_dimension_that_only_another_host_has_declared_is_carried_along(monkey
     assert len(catalogue.read_parts("default", EARLIEST_DAY, LATEST_DAY)) == 1
     assert dict(history.rows(Sql("SELECT plan, count(*) FROM visits GROUP BY 1"))) == {"free": 2, None: 2}
     assert dict(history.rows(Sql("SELECT shelf, count(*) FROM hits GROUP BY 1"))) == {"top": 4, None: 5}
+
+
+def test_a_week_of_a_busy_site_is_joined_within_the_memory_limit():
+    """The first part is the smallest, so DuckDB underestimates the visits, and holds them all for a join."""
+    columns, values = TABLES["visits"], {"DATE": "'2024-05-01'", "VARCHAR": "'a long label ' || n % 7"}
+    listed = ", ".join(f'({values.get(kind, "n")})::{kind} AS "{one}"' for one, kind in columns.items())
+    with session() as work:
+        days = (Sql(f"SELECT {listed} FROM range({count}) AS numbers(n)") for count in [1000, *[100_000] * 7])
+        parts = [write_part(work, "default", {"visits": Table(rows, tuple(columns))}) for rows in days]
+        assert write_part(work, "default", tables_of(parts)).rows == 701_000

@@ -20,15 +20,19 @@ from visits.history.tables import Table, Tables, with_tables
 
 _OPTIONS = "FORMAT parquet, PARQUET_VERSION v2, COMPRESSION zstd, COMPRESSION_LEVEL 9, ROW_GROUP_SIZE 65536"
 
-# How each file is made from its table, and from `new_links`.
+# How each file's rows are made from its table and from `new_links`, and how they are sorted.
 _CONTENTS = {
-    "visits": "SELECT visits.* REPLACE (new AS link) FROM visits JOIN new_links ON old = link ORDER BY new",
-    "hits": "SELECT hits.* REPLACE (new AS link) FROM hits JOIN new_links ON old = link ORDER BY new, step",
+    "visits": ("SELECT visits.* REPLACE (new AS link) FROM visits JOIN new_links ON old = link", "link"),
+    "hits": ("SELECT hits.* REPLACE (new AS link) FROM hits JOIN new_links ON old = link", "link, step"),
     # An event outlives its visit, and then keeps a link that leads nowhere.
-    "events": """SELECT events.* REPLACE (coalesce(new, link) AS link)
-        FROM events LEFT JOIN new_links ON old = link ORDER BY event, time, event_number""",
-    "requests": """SELECT * EXCLUDE (count), sum(count)::BIGINT AS count FROM requests
-        GROUP BY ALL ORDER BY kind, name, detail, day, time""",
+    "events": (
+        "SELECT events.* REPLACE (coalesce(new, link) AS link) FROM events LEFT JOIN new_links ON old = link",
+        "event, time, event_number",
+    ),
+    "requests": (
+        "SELECT * EXCLUDE (count), sum(count)::BIGINT AS count FROM requests GROUP BY ALL",
+        "kind, name, detail, day, time",
+    ),
 }
 
 
@@ -91,17 +95,16 @@ def write_part(session: Session, site: str, tables: Tables, joins: int = 0) -> P
     session.store("new_links", with_tables(tables, Sql(numbering)))
     name, files = f"{first_link:016x}", {}
     for table in tables:
+        contents, order = _CONTENTS[table]
+        # In one statement, the join and the sort can each take memory that the other needs.
+        if not (rows := session.store("unsorted", with_tables(tables, Sql(contents)))):
+            continue
         with folder.scratch_file(site) as scratch:
-            contents = with_tables(tables, Sql(_CONTENTS[table]))
-            [(rows,)] = session.rows(
-                sql(
-                    "COPY ({rows}) TO {path} ({how})", rows=contents, path=literal(scratch), how=Sql(_OPTIONS)
-                )
-            )
-            if rows:
-                size, digest = scratch.stat().st_size, digest_of(scratch)
-                files[table] = File(columns=list(tables[table].columns), rows=rows, size=size, digest=digest)
-                scratch.replace(scratch.with_name(f"{name}-{table}.parquet"))
+            copy = f"COPY (FROM unsorted ORDER BY {order}) TO {{path}} ({_OPTIONS})"
+            session.rows(sql(copy, path=literal(scratch)))
+            size, digest = scratch.stat().st_size, digest_of(scratch)
+            files[table] = File(columns=list(tables[table].columns), rows=rows, size=size, digest=digest)
+            scratch.replace(scratch.with_name(f"{name}-{table}.parquet"))
     if not files:
         return None
     ends = {table: "time + 1000 * (seconds + 1)" if table == "visits" else "0" for table in files}
