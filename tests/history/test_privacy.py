@@ -163,4 +163,4 @@ def test_a_visit_that_is_not_linked_to_its_user_names_them_nowhere_in_history(co
     assert "journal" not in places_with(ANN)
     save()
     assert "inbox" not in places_with(ANN)
-    assert sql("SELECT signed_in FROM visits").rows == [(True,)]
+    assert sql("SELECT signed_in FROM visits") == [{"signed_in": True}]

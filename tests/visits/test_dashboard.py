@@ -82,7 +82,7 @@ def test_page_csv_api_and_command_agree_under_a_filter(owner_client, api):
 
 
 def test_the_command_prints_a_table():
-    assert re.search(r"Whole range +3 +2 +5 +6 +80%", command("--compare", "period"))
+    assert re.search(r"Whole range +~3 +2 +5 +6 +80%", command("--compare", "period"))
 
 
 @pytest.mark.parametrize(

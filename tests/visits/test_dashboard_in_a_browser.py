@@ -18,6 +18,7 @@ def test_filter_compare_go_back_and_export(owner_page):
         (2, "https://google.com/", 6),
         (3, "https://bing.com/", 2),
         (367, "https://google.com/", 3),
+        (400, "https://bing.com/", 1),  # Recording began before the range that is compared.
     ]:
         for n in range(count):
             record_visit(user_id=n, when=now - timedelta(days=days_ago), path=f"/{n % 2}", referrer=referrer)
