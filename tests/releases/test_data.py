@@ -1,6 +1,6 @@
 """Each release's files give that release's answers in today's code."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from operator import itemgetter
 
 import pytest
@@ -20,25 +20,21 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def answers(request, database_server_url):
-    """Return a future for each release and way that a selected test needs. Two run at a time."""
+def answers(database_server_url):
+    """Open a release in a way when a test first needs it, so that each worker opens only its share."""
 
+    @cache
     def ask_all(name, way):
         questions = {topic: [one["ask"] for one in recorded] for topic, recorded in RECORDED[name].items()}
         return ask(RELEASES[name], way, questions, server_url=database_server_url)
 
-    tests = [
-        item for item in request.session.items if "answers" in item.fixturenames and item.path == request.path
-    ]
-    needed = dict.fromkeys((item.callspec.params["name"], item.callspec.params["way"]) for item in tests)
-    with ThreadPoolExecutor(2) as pool:
-        return {one: pool.submit(ask_all, *one) for one in needed}
+    return ask_all
 
 
 @pytest.mark.parametrize(("name", "way", "topic"), CASES)
 def test_the_answers_are_those_of_the_release(answers, database_server_url, name, way, topic):
     release, problems = RELEASES[name], []
-    for recorded, now in zip(RECORDED[name][topic], answers[name, way].result()[topic], strict=True):
+    for recorded, now in zip(RECORDED[name][topic], answers(name, way)[topic], strict=True):
         then, crashed = recorded["answer"], isinstance(now, dict) and now.get("crashed")
         if database_server_url and not crashed and (field := release.collated.get(recorded["ask"])):
             then, now = (sorted(records, key=itemgetter(field)) for records in (then, now))
