@@ -13,6 +13,8 @@ FILTER = "source=Google&device=Mobile"
 BESIDE_RELEASE_2: dict[str, Any] = {"at_most": 1.5, "ours_over_peer": True}
 
 _TOLERANCE = 0.035  # Three standard errors of the difference between two estimates of visitors.
+_SECONDS = 3  # Their place in a row of figures.
+_MISROUNDED_VISITS = 0.001  # A visit of whole seconds loses one if a float cuts a millisecond off its end.
 
 
 def with_peers(stock: Stock) -> tuple[Stock, Stock, Stock]:
@@ -48,11 +50,14 @@ def compare(
 
 
 def require_equal(ours: dict[str, Any], theirs: dict[str, Any], peer: str) -> None:
-    """Visitors are estimates, and may differ a little. All else must be the same."""
+    """Visitors are estimates, and may differ a little, as may seconds. All else must be the same."""
     for name, rows in ours.items():
         if len(rows) != len(theirs[name]):
             raise RuntimeError(f"Tallyboard and {peer} disagree on {name}: {rows}, {theirs[name]}")
         for one, other in zip(rows, theirs[name], strict=True):
-            room = 0 if name == "heat_map" else 2 + _TOLERANCE * other[-1]
-            if one[:-1] != other[:-1] or abs(one[-1] - other[-1]) > room:
+            room = {} if name == "heat_map" else {len(one) - 1: 2 + _TOLERANCE * other[-1]}
+            if name in ("totals", "days"):
+                room[_SECONDS] = 2 + _MISROUNDED_VISITS * other[0]
+            pairs = enumerate(zip(one, other, strict=True))
+            if any(a != b and (at not in room or abs(a - b) > room[at]) for at, (a, b) in pairs):
                 raise RuntimeError(f"Tallyboard and {peer} disagree on {name}: {one}, {other}")
