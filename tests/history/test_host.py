@@ -204,3 +204,15 @@ def test_the_metrics_count_dropped_hits_wherever_they_are_without_a_query():
     with patch.object(duckdb_process, "execute", side_effect=AssertionError):
         found = {sample.name: sample.value for sample in recording_metrics()}
     assert (found["dropped_hits_total"], found["unreadable_hits_total"]) == (7, 0)
+
+
+def test_a_query_that_runs_out_of_memory_is_tried_again_on_one_thread(monkeypatch):
+    execute = duckdb_process.execute
+
+    def needs_one_thread(cursor, text, *more):
+        [(threads,)] = execute(cursor, "SELECT current_setting('threads')", (), "rows")
+        return ("memory", "") if text == "SELECT 42" and threads > 1 else execute(cursor, text, *more)
+
+    monkeypatch.setattr(duckdb_process, "execute", needs_one_thread)
+    with duckdb_engine.session(seconds=10) as work:
+        assert work.rows(Sql("SELECT 42")) == [(42,)]

@@ -67,7 +67,11 @@ class Session:
         return self.rows(Sql(f"CREATE OR REPLACE TEMP TABLE {table} AS {query.text}", query.values))[0][0]
 
     def _run(self, statement: Sql, shape: "Shape") -> Any:
-        if not isinstance(result := self._execute(statement.text, statement.values, shape), tuple):
+        result = self._execute(statement.text, statement.values, shape)
+        if self.seconds and isinstance(result, tuple) and result[0] == "memory":
+            self._execute("SET threads = 1", (), "rows")  # Each thread has tables of its own.
+            result = self._execute(statement.text, statement.values, shape)
+        if not isinstance(result, tuple):
             return result
         kind, message = result
         if kind == "late":

@@ -2,10 +2,12 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 
 import orjson
+from more_itertools import chunked
 
 from tallyboard.errors import TallyboardError
 from tallyboard.periods import HOUR_SECONDS, MOST_HOURS
@@ -25,6 +27,7 @@ from visits.upgrades.old_journal import journal_lines
 from visits.upgrades.old_rows import Columns, OldEvent, OldRows, number_events
 
 _ROWS_A_LINE = 2000
+_LINES_AT_ONCE = 25  # DuckDB unpacks the lines of a file together, and cannot put them on disk.
 _OF_VISITS = {
     one: TABLES["visits"][one] for one in ("time", "seconds", "signs", "mark", "signed_in", "user_id")
 }
@@ -178,10 +181,17 @@ def _store(
                 some = {column: values[start : start + _ROWS_A_LINE] for column, values in columns.items()}
                 yield orjson.dumps({"day": day.day, "midnight": day.midnight, **some})
 
-    with lines_of(site.name, lines()) as file:
-        read = file.read(
-            {"day": "DATE", "midnight": "BIGINT"} | {one: f"{kind}[]" for one, kind in kinds.items()}
-        )
-        unnested = joined(", ", (sql("unnest({column}) AS {column}", column=name(one)) for one in kinds))
-        template = "SELECT {select} FROM (SELECT day, midnight, {unnested} FROM ({read}))"
-        work.store(table, sql(template, select=select, unnested=unnested, read=read))
+    fields = {"day": "DATE", "midnight": "BIGINT"} | {one: f"{kind}[]" for one, kind in kinds.items()}
+    unnested = joined(", ", (sql("unnest({column}) AS {column}", column=name(one)) for one in kinds))
+
+    @contextmanager
+    def rows_in(some: Iterable[bytes]) -> Iterator[Sql]:
+        with lines_of(site.name, some) as file:
+            template = "SELECT {select} FROM (SELECT day, midnight, {unnested} FROM ({read}))"
+            yield sql(template, select=select, unnested=unnested, read=file.read(fields))
+
+    with rows_in([]) as rows:
+        work.store(table, rows)
+    for some in chunked(lines(), _LINES_AT_ONCE):
+        with rows_in(some) as rows:
+            work.rows(sql("INSERT INTO {table} {rows}", table=Sql(table), rows=rows))
