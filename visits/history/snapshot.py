@@ -160,7 +160,7 @@ class History:
         """Assemble the hits that are not sealed, unless this machine has already done so with just these."""
         name, span = self.site.name, (self.first, self.last)
         head, entries, rows, parts, _ = stored
-        days = [*(day for row in rows for day in (row.first_day, row.last_day))]
+        days = [day for row in rows for day in (row.first_day, row.last_day)]
         days += map(journal.day_of, lines_in(entries, *span))
         covered = max(self.first, min(days)), min(self.last, max(days))
         path = _cache_path(name, "unsealed", (head.parts_version, rows, entries, covered, LABELS))

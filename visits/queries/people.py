@@ -103,16 +103,14 @@ def registers_of(
     import numpy as np
 
     def add_missing(reader: Reader, kept: "dict[Key, bytes] | None") -> "dict[Key, bytes] | None":
-        if not (missing := [key for key in keys if key not in (kept or ())]):
+        known = kept or {}
+        if not (missing := [key for key in keys if key not in known]):
             return None
         places, registers, ranks = reader.arrays(_ranks(members_of(missing)))
         table = np.zeros((len(missing), REGISTERS + 1), np.uint8)
         table[places, registers] = ranks
-        known = (
-            kept
-            if kept and len(kept) < _MOST_KEPT
-            else {key: one for key, one in (kept or {}).items() if key in keys}
-        )
+        if len(known) >= _MOST_KEPT:
+            known = {key: one for key, one in known.items() if key in keys}
         return known | {
             key: row.tobytes() if row.any() else b"" for key, row in zip(missing, table, strict=True)
         }
